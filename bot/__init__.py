@@ -1,0 +1,1 @@
+"""Front ends: each receives text and renders an `Answer`."""

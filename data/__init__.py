@@ -1,0 +1,1 @@
+"""Cards, example logs and rule tables; installed as `kb.data`."""

@@ -1,0 +1,1 @@
+"""Turns issue threads, from GitHub or from files, into a store."""

@@ -1,0 +1,63 @@
+"""The `kb` command."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any, cast
+
+import click
+
+from kb.errors import KbError
+
+__all__ = ["main"]
+
+_OWN_COMMANDS = ("search", "show", "stats", "cards", "doctor")
+
+
+def _added_commands() -> dict[str, Any]:
+    from importlib.metadata import entry_points  # slow to import, and `kb search` does without
+
+    return {point.name: point for point in entry_points(group="kb.commands")}
+
+
+class _LazyGroup(click.Group):
+    """Imports a command only when it is called, and shows expected faults as one sentence."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_OWN_COMMANDS, *_added_commands()]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _OWN_COMMANDS:
+            return cast(click.Command, getattr(import_module(f"kb.cli.{cmd_name}"), cmd_name))
+        point = _added_commands().get(cmd_name)
+        return cast(click.Command, point.load()) if point else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from kb.terminal import inert
+
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `kb ... | head` expects
+        except KbError as fault:
+            raise click.ClickException(inert(str(fault))) from fault
+        except OSError as fault:
+            where = f"{fault.filename}: " if fault.filename else ""
+            raise click.ClickException(inert(f"{where}{fault.strerror or fault}.")) from fault
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="traceback-kb", prog_name="kb")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Paste a failing log; get the real error, the thread that has it, and the fix.
+
+    \b
+    Example:
+      python train.py 2>&1 | kb search
+    """
+    if os.environ.get("NO_COLOR"):
+        ctx.color = False
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")

@@ -1,0 +1,51 @@
+"""What reading a log yields."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    file: str  # from the package's own folder ("datasets/table.py"); a user's script by name alone
+    function: str
+    code: str = ""  # the source line, where it was printed
+    in_library: bool = True  # False for the user's own code, whose names mean nothing elsewhere
+
+
+class Role(StrEnum):
+    FAILURE = "failure"  # can be a root cause
+    WRAPPER = "wrapper"  # says only that something else failed
+    ECHO = "echo"  # a peer's or client's view of a process that died
+    CLEANUP = "cleanup"  # raised while shutting down after the failure
+    HARMLESS = "harmless"
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedError:
+    type: str | None  # without its module; None where none is printed
+    message: str  # without log prefixes or secrets
+    frames: tuple[Frame, ...] = ()  # outermost first
+    first_line: int = 0  # where its traceback starts in the text, counting "\n" lines from 1
+    line: int = 0  # where its message stands
+    role: Role = Role.FAILURE
+    reason: str = ""  # why it was, or was not, taken as the root cause
+
+    @property
+    def headline(self) -> str:
+        first = self.message.partition("\n")[0]
+        return ": ".join(part for part in (self.type, first) if part)
+
+
+class Outcome(StrEnum):
+    FAILED = "failed"  # `cause` is set
+    CAUSE_MISSING = "cause_missing"
+    NO_ERROR = "no_error"  # a log in which nothing failed
+    PROSE = "prose"  # not a log: a question, or a description in words
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    outcome: Outcome
+    errors: tuple[LoggedError, ...] = ()  # each distinct error once, in the order of the text
+    cause: LoggedError | None = None
+    advice: str | None = None  # with CAUSE_MISSING: what to paste or switch on to see the real error
