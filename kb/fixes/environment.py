@@ -1,0 +1,60 @@
+"""The packages of the Python environment that is active in the user's shell."""
+
+import json
+import os
+import shutil
+import subprocess
+from importlib.metadata import distributions
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from kb.errors import KbError
+
+__all__ = ["active_versions"]
+
+# `-c` puts the current folder first on the path. `sys` is built in, so that entry goes before any import.
+_PRINT_SEARCH_PATH = """\
+import sys
+sys.path[:] = [folder for folder in sys.path if folder]
+import json
+print(json.dumps(sys.path))
+"""
+_TIMEOUT_SECONDS = 20
+
+
+def active_versions() -> dict[str, str]:
+    """Normalised name to version, read from metadata: no package is imported."""
+    versions: dict[str, str] = {}
+    for package in distributions(path=_search_path(_active_python())):
+        metadata = package.metadata
+        if "Name" in metadata and "Version" in metadata:
+            versions.setdefault(canonicalize_name(metadata["Name"]), metadata["Version"])
+    return versions
+
+
+def _active_python() -> Path:
+    environment = os.environ.get("VIRTUAL_ENV")
+    preferred = [Path(environment, name) for name in ("bin", "Scripts")] if environment else []
+    # A relative entry of PATH would run a program from the current folder.
+    folders = [folder for folder in (*preferred, *map(Path, os.get_exec_path())) if folder.is_absolute()]
+    for folder in folders:
+        for name in ("python", "python3", "python.exe"):
+            if shutil.which(folder / name):
+                return folder / name
+    raise KbError("--env found no Python on PATH; activate the environment that your job runs in.")
+
+
+def _search_path(python: Path) -> list[str]:
+    try:
+        # -E ignores PYTHONPATH, which often names the current folder.
+        done = subprocess.run(
+            [python, "-E", "-c", _PRINT_SEARCH_PATH],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            check=True,
+        )
+        return [str(folder) for folder in json.loads(done.stdout.splitlines()[-1])]
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError) as error:
+        raise KbError(f"--env could not run {python}; paste the output of `pip list` instead.") from error
