@@ -1,0 +1,14 @@
+"""Text to vectors."""
+
+from kb.encoders.choice import DEFAULT_MODEL, NO_MODEL, choose_model, open_encoder
+from kb.encoders.protocol import Encoder, ModelUnavailableError, Vectors
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "NO_MODEL",
+    "Encoder",
+    "ModelUnavailableError",
+    "Vectors",
+    "choose_model",
+    "open_encoder",
+]

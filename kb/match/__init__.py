@@ -1,0 +1,1 @@
+"""Deciding whether two errors are the same problem."""

@@ -1,0 +1,147 @@
+"""Bringing threads into the store: only what changed, a batch to a transaction."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from indexer.derive import derive, without_secrets
+from kb.encoders import DEFAULT_MODEL, NO_MODEL, Encoder, ModelUnavailableError, choose_model, open_encoder
+from kb.store import Store
+from kb.store.codec import digest_of
+from kb.store.writer import DERIVATION_VERSION, Batch
+from kb.thread import Thread, canonical_url
+
+BATCH_SIZE = 128  # about a second of work: the most that a kill can cost, and that a writer holds the lock
+
+
+@dataclass
+class Tally:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    embedded: int = 0  # texts, not threads
+    kept_fuller: list[str] = field(default_factory=list)  # URLs of partial copies that were not taken
+
+
+class Ingester:
+    def __init__(self, store: Store, model: str | None = None, *, switch_model: bool = False) -> None:
+        """With `switch_model`, a model other than the store's replaces its vectors instead of being refused."""
+        self._store = store
+        self._model = choose_model(model, None if switch_model and model else store.encoder_name)
+        self.notice: str | None = None  # why threads are being stored without vectors
+        if store.encoder_name and self._model not in (store.encoder_name, NO_MODEL):
+            self._drop_vectors()
+
+    def _drop_vectors(self) -> None:
+        encoder = open_encoder(self._model)
+        if encoder:
+            encoder.encode(["a model that cannot load must not cost the store its vectors"])
+        with self._store.writing():
+            self._store.rows("DELETE FROM vectors")
+            self._store.rows("UPDATE threads SET embedded = 0")
+            self._store.state("store").set("encoder", self._model)
+
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        return open_encoder(self._model)
+
+    def add(self, threads: Iterable[Thread], *, vectors: Mapping[int, bytes] | None = None) -> Tally:
+        """`vectors` are ready-made ones by their key; the caller sees to it that they are the store's encoder's."""
+        tally = Tally()
+        self._write(self._changed(threads, tally), tally, vectors)
+        return tally
+
+    def rederive(self, on_thread: Callable[[], object] = lambda: None) -> Tally:
+        """Derive everything again from the raw threads."""
+        tally = Tally()
+
+        def stored() -> Iterator[Thread]:
+            for thread in self._store.threads():
+                tally.updated += 1
+                on_thread()
+                yield without_secrets(thread)
+
+        self._write(stored(), tally)
+        return tally
+
+    def finish(self) -> None:
+        """Call once at the end of a command: embeds what was stored without a model, and updates FAISS."""
+        if self._model == NO_MODEL:
+            return
+        urls = [url for (url,) in self._store.rows("SELECT url FROM threads WHERE NOT embedded")]
+        self._write(filter(None, (self._store.thread(url) for url in urls if not self.notice)), Tally())
+        from kb.store.vector_index import refresh_vector_files
+
+        refresh_vector_files(self._store)
+
+    def _changed(self, threads: Iterable[Thread], tally: Tally) -> Iterator[Thread]:
+        sql = "SELECT digest, derived_with, post_count FROM threads WHERE url = ?"
+        on_their_way: dict[str, tuple[str, int, int]] = {}  # the last batches are not written yet
+        for given in threads:
+            url = canonical_url(given.url).lower()
+            stored = on_their_way.get(url) or next(iter(self._store.rows(sql, canonical_url(given.url))), None)
+            # Most threads hold no secret, so most unchanged ones are known without redacting them.
+            if stored and stored[:2] == (digest_of(given), DERIVATION_VERSION):
+                tally.unchanged += 1
+                continue
+            thread = without_secrets(given)
+            current = digest_of(thread), DERIVATION_VERSION, len(thread.posts)
+            if stored == current:
+                tally.unchanged += 1
+            elif stored and thread.partial and stored[2] >= len(thread.posts) and stored[0] != current[0]:
+                tally.kept_fuller.append(thread.url)
+            else:
+                tally.updated += bool(stored)
+                tally.added += not stored
+                on_their_way[url] = current
+                if len(on_their_way) > 3 * BATCH_SIZE:
+                    del on_their_way[next(iter(on_their_way))]
+                yield thread
+
+    def _write(self, threads: Iterable[Thread], tally: Tally, vectors: Mapping[int, bytes] | None = None) -> None:
+        """One batch is embedded, outside Python's lock, while the next is read and analysed."""
+        waiting: tuple[Batch, Future[int]] | None = None
+
+        def write_waiting() -> None:
+            nonlocal waiting
+            if waiting:
+                (batch, embedding), waiting = waiting, None
+                tally.embedded += embedding.result()
+                batch.write()
+
+        with ThreadPoolExecutor(1) as background:
+            try:
+                for group in _batches(threads):
+                    batch = Batch(self._store, map(derive, group), vectors)
+                    embedding = background.submit(self._embed, batch)
+                    write_waiting()
+                    waiting = batch, embedding
+            finally:
+                write_waiting()
+
+    def _embed(self, batch: Batch) -> int:
+        try:
+            return batch.embed(self._encoder) if not self.notice and self._encoder else 0
+        except ModelUnavailableError as fault:
+            if self._model != DEFAULT_MODEL:
+                raise  # the user chose this one, and may have mistyped it
+            self.notice = str(fault)
+            return 0
+
+
+def _batches(threads: Iterable[Thread]) -> Iterator[list[Thread]]:
+    """If the source fails, what it gave before is still handed over."""
+    group: dict[str, Thread] = {}
+    try:
+        for thread in threads:
+            group[thread.url.lower()] = thread
+            if len(group) == BATCH_SIZE:
+                yield list(group.values())
+                group = {}
+    except Exception:
+        if group:
+            yield list(group.values())
+        raise
+    if group:
+        yield list(group.values())

@@ -1,0 +1,1 @@
+"""Finding threads by what they say in words."""

@@ -1,0 +1,66 @@
+"""How threads, errors, fixes and vectors are written in the store's columns."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from kb.encoders import Vectors
+from kb.fixes.model import Fix, Standing
+from kb.logs.model import Frame, LoggedError, Role
+from kb.thread import ClosingPull, Post, Thread
+
+
+def _as_dict(value: Any) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, default=_as_dict, separators=(",", ":"), sort_keys=True)
+
+
+def digest_of(thread: Thread) -> str:
+    return hashlib.sha256(to_json(thread).encode()).hexdigest()[:32]
+
+
+def pack_thread(thread: Thread) -> bytes:
+    return zlib.compress(to_json(thread).encode(), 3)
+
+
+def unpack_thread(data: bytes) -> Thread:
+    found = json.loads(zlib.decompress(data))
+    found["posts"] = tuple(Post(**post) for post in found["posts"])
+    found["labels"] = tuple(found["labels"])
+    found["closing_pull"] = found["closing_pull"] and ClosingPull(**found["closing_pull"])
+    return Thread(**found)
+
+
+def unpack_error(data: str) -> LoggedError:
+    found = json.loads(data)
+    found["frames"] = tuple(Frame(**frame) for frame in found["frames"])
+    return LoggedError(**{**found, "role": Role(found["role"])})
+
+
+def unpack_fix(data: str) -> Fix:
+    found = json.loads(data)
+    return Fix(**{**found, "standing": Standing(found["standing"]), "error_keys": tuple(found["error_keys"])})
+
+
+def vector_key(kind: str, text: str) -> int:
+    """Vectors are kept by their text, so no text is embedded twice."""
+    return int.from_bytes(hashlib.sha256(f"{kind}\n{text}".encode()).digest()[:8], signed=True)
+
+
+def pack_vector(vector: Vectors) -> bytes:
+    """One signed byte a dimension; only the direction matters, so the scale is not kept."""
+    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
+
+
+def unpack_vectors(rows: Sequence[bytes]) -> Vectors:
+    vectors = np.frombuffer(b"".join(rows), np.int8).reshape(len(rows), -1).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1)
+    return vectors

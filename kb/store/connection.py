@@ -1,0 +1,95 @@
+"""Opening the SQLite file, and saying in a sentence what went wrong with it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from kb.errors import KbError
+from kb.store.schema import APPLICATION_ID, FORMAT_VERSION, migrations
+
+WAIT_FOR_WRITER_SECONDS = 60
+
+_DAMAGED = "is damaged or is not a kb store: restore it from a copy, or choose another file with --db"
+_FAULTS = {
+    sqlite3.SQLITE_BUSY: "is held by another writer: try again when that has finished",
+    sqlite3.SQLITE_FULL: "cannot grow, as the disk is full: free some space and run the command again",
+    sqlite3.SQLITE_IOERR: "could not be read or written: check that the disk has room, then try again",
+    sqlite3.SQLITE_READONLY: "is read-only: allow writing, or choose another file with --db",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened: check the path and its permissions",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
+
+def _primary_code(fault: BaseException) -> int:
+    return int(getattr(fault, "sqlite_errorcode", 0)) & 0xFF
+
+
+@contextmanager
+def explained_faults(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as fault:
+        if _primary_code(fault) not in _FAULTS:
+            raise
+        raise KbError(f"The store {path} {_FAULTS[_primary_code(fault)]}.") from fault
+
+
+def connect(path: Path | None) -> Database:
+    """The store at `path` (None for one in memory), in the current format."""
+    with explained_faults(path):
+        connection = sqlite3.connect(
+            _uri(path), uri=True, timeout=WAIT_FOR_WRITER_SECONDS, check_same_thread=False
+        )
+        try:
+            db = Database(connection, execute_plugins=False)
+            if _format_of(db, path) < FORMAT_VERSION:
+                _migrate(db)
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA synchronous = NORMAL")  # in WAL mode this cannot corrupt the file
+        except BaseException:
+            connection.close()
+            raise
+    return db
+
+
+def _uri(path: Path | None) -> str:
+    if path is None:
+        return "file::memory:"
+    uri = path.resolve().as_uri()
+    # Even a reader of a WAL file has to create files beside it, unless it is told that none can change.
+    if path.exists() and not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
+        return f"{uri}?immutable=1"
+    return uri
+
+
+def _format_of(db: Database, path: Path | None) -> int:
+    owner, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if tables and owner != APPLICATION_ID:
+        raise KbError(f"{path} is a database, but not a kb store: choose another file with --db.")
+    if version > FORMAT_VERSION:
+        raise KbError(
+            f"The store {path} has format {version}, and this kb reads up to {FORMAT_VERSION}: upgrade kb."
+        )
+    return int(version)
+
+
+def _migrate(db: Database) -> None:
+    from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
+
+    # SQLite does not wait for this lock by itself, and two first runs can ask for it at once.
+    Retrying(
+        retry=retry_if_exception(lambda fault: _primary_code(fault) == sqlite3.SQLITE_BUSY),
+        wait=wait_random(0.01, 0.1),
+        stop=stop_after_delay(WAIT_FOR_WRITER_SECONDS),
+        reraise=True,
+    )(db.enable_wal)
+    with db.conn:
+        db.conn.execute("BEGIN IMMEDIATE")
+        migrations.apply(db)

@@ -1,0 +1,24 @@
+"""Which threads a look-up may see."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    repos: tuple[str, ...] = ()  # empty for all
+    before: str | None = None  # only threads opened before this time; those with no date stay in
+    without: tuple[str, ...] = ()  # URLs
+
+    def condition(self) -> tuple[str, list[str]]:
+        """SQL over the `threads` table, and its parameters."""
+        clauses = ["1"]
+        if self.repos:
+            clauses.append(f"threads.repo IN ({', '.join('?' * len(self.repos))})")
+        if self.without:
+            clauses.append(f"threads.url NOT IN ({', '.join('?' * len(self.without))})")
+        if self.before:
+            clauses.append("coalesce(julianday(threads.created_at) < julianday(?), 1)")
+        return " AND ".join(clauses), [*self.repos, *self.without, *([self.before] if self.before else [])]
+
+
+EVERYTHING = Scope()

@@ -1,0 +1,30 @@
+"""Small values that outlive a run: sync cursors, chat settings, the encoder's name."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kb.store.store import Store
+
+
+@dataclass(frozen=True)
+class State:
+    store: "Store"
+    namespace: str
+
+    def get(self, key: str, default: Any = None) -> Any:
+        rows = self.store.rows("SELECT value FROM state WHERE namespace = ? AND key = ?", self.namespace, key)
+        return json.loads(rows[0][0]) if rows else default
+
+    def items(self) -> list[tuple[str, Any]]:
+        rows = self.store.rows("SELECT key, value FROM state WHERE namespace = ?", self.namespace)
+        return [(key, json.loads(value)) for key, value in rows]
+
+    def set(self, key: str, value: Any) -> None:
+        with self.store.writing():
+            self.store.rows("REPLACE INTO state VALUES (?, ?, ?)", self.namespace, key, json.dumps(value))
+
+    def delete(self, key: str) -> None:
+        with self.store.writing():
+            self.store.rows("DELETE FROM state WHERE namespace = ? AND key = ?", self.namespace, key)

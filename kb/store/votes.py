@@ -1,0 +1,24 @@
+"""What chat users said of the answers that they got."""
+
+from dataclasses import dataclass
+
+from kb.store.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Votes:
+    url: str
+    signature: str
+    helpful: int
+    wrong: int
+
+
+def record_vote(store: Store, url: str, signature: str | None, voter: str, helpful: bool) -> None:
+    """A person has one vote on an answer; a later one replaces it."""
+    with store.writing():
+        store.rows("REPLACE INTO votes VALUES (?, ?, ?, ?)", url, signature or "", voter, helpful)
+
+
+def vote_counts(store: Store) -> list[Votes]:
+    rows = store.rows("SELECT url, signature, sum(helpful), sum(NOT helpful) FROM votes GROUP BY 1, 2")
+    return [Votes(*row) for row in rows]
