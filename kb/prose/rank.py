@@ -1,15 +1,25 @@
-"""Ranking threads against a question or a report."""
+"""Ranking threads against a question or a new issue."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from kb.encoders import Vectors
+from kb.prose.evidence import Candidate, gather
+from kb.prose.habits import Habits
+from kb.prose.history import history_signals
+from kb.prose.query import Embed, issue_query, question_query
+from kb.prose.weights import Signals, load_weights
 from kb.store.scope import Scope
 from kb.store.shelf import Shelf, ThreadRow
-from kb.words import is_mostly_chinese, words
+from kb.thread import Thread
 
-Embed = Callable[[str], Vectors | None]  # None when there is no model
+__all__ = ["Embed", "ProseHit", "find_by_prose", "find_originals"]
+
+# Some thread always ranks first. To be shown it must also reach one of these, which threads on
+# unrelated subjects stay under.
+_CLOSE_IN_MEANING = 0.45
+_CLOSE_IN_WORDS = 0.45
+_WELL_VOUCHED = 0.7  # by one of the eight nearest threads, or by several
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,17 +30,64 @@ class ProseHit:
     reasons: tuple[str, ...] = ()
 
 
-def find_by_prose(shelves: Sequence[Shelf], text: str, embed: Embed, scope: Scope, limit: int) -> list[ProseHit]:
+def find_by_prose(
+    shelves: Sequence[Shelf], text: str, embed: Embed, scope: Scope, limit: int
+) -> list[ProseHit]:
     """Best first, and only threads that are related enough to show."""
-    vector = None if is_mostly_chinese(text) else embed(text[:600])
-    hits = []
-    for shelf in shelves:
-        scores: dict[int, float] = defaultdict(float)
-        rankings = [shelf.store.thread_words.search(words(text[:4000]), 30, scope, weights=(3, 1, 0.5))]
-        if vector is not None:
-            rankings.append([pair for pair in shelf.threads_near(vector, 30, scope) if pair[1] > 0.4])
-        for ranking in rankings:
-            for rank, (thread_id, _) in enumerate(ranking):
-                scores[thread_id] += 2 / (10 + rank)
-        hits += [ProseHit(shelf, row, scores[row.id]) for row in shelf.thread_rows(scores).values()]
-    return sorted(hits, key=lambda hit: -hit.confidence)[:limit]
+    return _ranked(question_candidates(shelves, text, embed, scope), "question")[:limit]
+
+
+def find_originals(shelf: Shelf, issue: Thread, embed: Embed, scope: Scope, habits: Habits) -> list[ProseHit]:
+    """The threads that a maintainer might close this issue in favour of, likeliest first."""
+    return _ranked(issue_candidates(shelf, issue, embed, scope, habits), "issue")
+
+
+def question_candidates(shelves: Sequence[Shelf], text: str, embed: Embed, scope: Scope) -> list[Candidate]:
+    query = question_query(text, embed)
+    return _pooled(candidate for shelf in shelves for candidate in gather(shelf, query, scope))
+
+
+def issue_candidates(
+    shelf: Shelf, issue: Thread, embed: Embed, scope: Scope, habits: Habits
+) -> list[Candidate]:
+    candidates = _pooled(gather(shelf, issue_query(issue, embed, habits), scope, habits.centre))
+    moment = issue.created_at or datetime.now(UTC).isoformat()
+    for candidate in candidates:
+        if thread := shelf.store.thread(candidate.thread.url):
+            candidate.signals.update(history_signals(thread, moment))
+    return candidates
+
+
+def _pooled(found: Iterable[Candidate]) -> list[Candidate]:
+    """One candidate for a card and its thread, so that the two do not split their chance."""
+    by_url = {c.thread.url.lower(): c for c in sorted(found, key=lambda c: (c.likeness, c.thread.url))}
+    best_words = max((candidate.signals["words"] for candidate in by_url.values()), default=0) or 1
+    for candidate in by_url.values():
+        candidate.signals["words_against_best"] = candidate.signals["words"] / best_words
+    return list(by_url.values())
+
+
+def _ranked(candidates: list[Candidate], kind: str) -> list[ProseHit]:
+    if not candidates:
+        return []
+    weights = load_weights(kind, with_vectors=all("meaning" in c.signals for c in candidates))
+    leads = weights.lead([candidate.signals for candidate in candidates])
+    any_close = any(_closeness(candidate.signals) for candidate in candidates)
+    hits, ceiling = [], 1.0
+    for lead, candidate in sorted(zip(leads, candidates, strict=True), key=lambda pair: -pair[0]):
+        reasons = _closeness(candidate.signals)
+        if any_close and candidate.signals["vouched"] >= _WELL_VOUCHED:
+            reasons += ("similar reports were referred to it",)
+        if reasons:
+            ceiling = min(ceiling, weights.chance(candidate.signals, lead))
+            hits.append(ProseHit(candidate.shelf, candidate.thread, round(ceiling, 3), reasons))
+    return hits
+
+
+def _closeness(signals: Signals) -> tuple[str, ...]:
+    meaning = max(signals.get("meaning", 0), signals.get("title_meaning", 0))
+    reasons = {
+        "close in meaning": meaning >= _CLOSE_IN_MEANING,
+        "shares its key words": max(signals["words"], signals["title_words"]) >= _CLOSE_IN_WORDS,
+    }
+    return tuple(reason for reason, holds in reasons.items() if holds)

@@ -1,6 +1,6 @@
 """Writing entries, with their words and vectors, in one transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from kb.encoders import Encoder, choose_model
@@ -9,7 +9,6 @@ from kb.match.signature import Signature, embedded_text, signature_of
 from kb.prose.text import Prose, prose_of
 from kb.store.codec import digest_of, pack_thread, pack_vector, to_json, vector_key
 from kb.store.store import Store
-from kb.words import words
 
 # Raise this when a release derives other errors, signatures, fixes or words from the same thread.
 DERIVATION_VERSION = 1
@@ -81,7 +80,7 @@ class Batch:
             old_keys = store.delete_threads(list(old))
             ids = [self._insert_thread(thread) for thread in self._threads]
             pairs = list(zip(ids, self._threads, strict=True))
-            store.thread_words.add([(thread_id, _columns(thread.prose)) for thread_id, thread in pairs])
+            store.thread_words.add([(thread_id, thread.prose.columns) for thread_id, thread in pairs])
             store.error_words.add(
                 [
                     (self._insert_error(thread_id, error), error.signature.columns)
@@ -142,7 +141,3 @@ class Batch:
             signature=to_json(error.signature),
             data=to_json(error.posted.error),
         )
-
-
-def _columns(prose: Prose) -> Sequence[list[str]]:
-    return words(prose.title), words(prose.text), words(prose.comments)

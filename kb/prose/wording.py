@@ -1,0 +1,79 @@
+"""How far a thread's words cover those of a question or a report."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from kb.prose.terms import terms
+from kb.prose.text import Prose
+from kb.store.scope import Scope
+from kb.store.store import IN_LIST, Store
+
+_TERMS_COMPARED = 60
+_TERMS_LOOKED_UP = 20
+_TYPICAL_LENGTH = 200  # terms in a thread
+
+
+class Wording:
+    """The terms of one query, each weighted by where it stands and by its rarity in one store."""
+
+    def __init__(self, prose: Prose, store: Store) -> None:
+        self._store, self._size = store, store.thread_words.size()
+        title = terms(prose.title)
+        self._uses: dict[str, float] = {}
+        for found, worth in ((title, 3), (terms(prose.written), 1), (terms(prose.pasted), 0.3)):
+            for term in found:
+                self._uses[term] = self._uses.get(term, 0) + worth
+        rarity = self._rarities(self._uses)
+        weights = {term: math.log1p(uses) * rarity[term] for term, uses in self._uses.items()}
+        self._weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_TERMS_COMPARED])
+        self._title_weights = {term: rarity[term] for term in title}
+
+    def _rarities(self, wanted: Iterable[str]) -> dict[str, float]:
+        listed = list(wanted)
+        counts = self._store.thread_words.counts(listed)
+        # A word that only one thread or none has is more often a name or a hash than a subject.
+        return {term: math.log((self._size + 4) / max(counts.get(term, 0), 2)) for term in listed}
+
+    def look_up(self, limit: int, scope: Scope, budget: int) -> set[int]:
+        key_terms = [*self._store.thread_words.counts(self._weights)][:_TERMS_LOOKED_UP]
+        search = self._store.thread_words.search
+        return {
+            thread_id
+            for query in {frozenset(key_terms), frozenset(self._title_weights)}
+            for thread_id, _ in search(query, limit, scope, weights=(4, 1, 0.5), budget=budget)
+        }
+
+    def compare(self, ids: Iterable[int]) -> dict[int, dict[str, float]]:
+        """For each thread, shares between 0 and 1."""
+        sql = f"SELECT rowid, title, text, comments FROM thread_words WHERE rowid {IN_LIST}"
+        rows = self._store.rows(sql, json.dumps(list(ids)))
+        rarity = self._rarities({term for row in rows for term in row[1].split()})
+        return {row[0]: self._shares(row[1].split(), row[2].split(), row[3].split(), rarity) for row in rows}
+
+    def _shares(
+        self, title: list[str], text: list[str], comments: list[str], rarity: Mapping[str, float]
+    ) -> dict[str, float]:
+        in_report = Counter(filter(self._uses.__contains__, title * 4 + text))
+        in_comments = Counter(filter(self._uses.__contains__, comments))
+        anywhere = {term: in_report[term] + in_comments[term] / 2 for term in {*in_report, *in_comments}}
+        length = len(title) + len(text) + len(comments)
+        return {
+            "words": _bm25_share(self._weights, anywhere, length),
+            "words_in_comments": _bm25_share(self._weights, in_comments, len(comments)),
+            "title_words": _bm25_share(self._title_weights, anywhere, length),
+            "title_words_present": _share(self._title_weights, anywhere),
+            "their_title_present": _share({term: rarity[term] for term in title}, self._uses),
+        }
+
+
+def _bm25_share(weights: Mapping[str, float], uses: Mapping[str, float], length: int) -> float:
+    """BM25 over the most that this query could score, so that it means the same for every query."""
+    half = 1.2 * (0.25 + 0.75 * length / _TYPICAL_LENGTH)
+    score = sum(weights.get(term, 0) * count / (count + half) for term, count in uses.items())
+    return score / (sum(weights.values()) or 1)
+
+
+def _share(weights: Mapping[str, float], present: Mapping[str, float]) -> float:
+    return sum(weight for term, weight in weights.items() if term in present) / (sum(weights.values()) or 1)
