@@ -1,0 +1,52 @@
+"""Choosing the root cause among a log's errors."""
+
+from kb.logs.model import Role
+from kb.logs.sighting import Evidence, Sighting
+
+_WHY = {
+    Evidence.CRASH: "the first crash that is no wrapper, echo or clean-up error",
+    Evidence.STATEMENT: "the first error that is no wrapper, echo or clean-up error",
+    Evidence.SYMPTOM: "nothing else in the text says more about the failure",
+    Evidence.HINT: "logged as an error, and nothing else failed",
+}
+
+
+def choose_cause(errors: list[Sighting]) -> Sighting | None:
+    """Also gives every failure the reason why it was, or was not, chosen."""
+    failures = [error for error in errors if error.role is Role.FAILURE]
+    cause = max(failures, key=lambda error: error.evidence, default=None)
+    unexplained = any(_shows_failure(error) and not error.last_resort for error in errors)
+    if cause is None or cause.evidence is Evidence.HINT:
+        fallback = max((error for error in errors if error.last_resort), key=_fallback_rank, default=None)
+        if unexplained and fallback and fallback.role is not Role.ECHO:
+            fallback = None
+        cause = fallback or (None if unexplained else cause)
+    for error in failures:
+        error.reason = _why_not(error, cause)
+    if cause:
+        cause.reason = _WHY[cause.evidence if cause.role is Role.FAILURE else Evidence.SYMPTOM]
+        cause.role = Role.FAILURE
+    return cause
+
+
+def advice_for(errors: list[Sighting]) -> str | None:
+    """What would bring out the real error, where something failed and the text does not say why."""
+    signs = [error for error in errors if _shows_failure(error)]
+    best = max(signs, key=lambda error: (error.role is not Role.CLEANUP, error.evidence), default=None)
+    return best.advice if best else None
+
+
+def _shows_failure(error: Sighting) -> bool:
+    return error.role is not Role.HARMLESS and bool(error.advice)
+
+
+def _fallback_rank(error: Sighting) -> tuple[bool, Evidence]:
+    return error.role is not Role.HARMLESS, error.evidence
+
+
+def _why_not(error: Sighting, cause: Sighting | None) -> str:
+    if cause is None:
+        return "logged as an error, but does not say why the program failed"
+    if error.evidence < cause.evidence:
+        return f"says less than the error on line {cause.line}"
+    return f"comes after the error on line {cause.line}"

@@ -1,0 +1,81 @@
+"""Frames that read the same on every machine."""
+
+import re
+from functools import lru_cache
+
+from kb.logs.model import Frame
+from kb.logs.tables import package_table
+
+_INSTALLED = re.compile(r"(?:site|dist)[-_]?packages/(?:[^/]+\.egg/)?")
+_STANDARD = re.compile(
+    r"/lib(?:64)?/python ?\d[\d.]*t?/|^(?:[A-Za-z]:|~)/.*/Lib/|^(?:[A-Za-z]:).*(?i:python|conda|envs).*/lib/"
+)
+_NOTEBOOK_CELL = re.compile(r"<ipython-input|ipykernel_\d+/|^Cell ")
+_SOURCE_FOLDERS = ("src", "python")
+_MAX_NAME_CHARS = 200
+
+
+def frame_at(path: str, function: str, code: str = "") -> Frame:
+    file, in_library = _locate(path)
+    return Frame(file[-_MAX_NAME_CHARS:], _function(function), code[:_MAX_NAME_CHARS], in_library)
+
+
+def _function(name: str) -> str:
+    name = name.replace("\\_", "_").strip("*`")
+    if not name.startswith("<"):
+        name = name.rpartition(".")[2]  # notebooks and Cython put the class in front
+    if name in package_table()["dunders"]:  # Markdown reads the underscores as bold
+        return f"__{name}__"
+    return name[:_MAX_NAME_CHARS] or "<module>"  # and the angle brackets as a tag
+
+
+@lru_cache(maxsize=4096)
+def _locate(path: str) -> tuple[str, bool]:
+    path = re.sub(r"[\\/]+", "/", path.replace("/\\_\\_", "/__").replace("\\_\\_.", "__."))
+    path = re.sub(r"(?:^|(?<=/))\**init\**\.py$", "__init__.py", path)
+    if _NOTEBOOK_CELL.search(path):
+        return "<cell>", False
+    if path.startswith("<"):
+        return path, path.startswith("<frozen")
+    parts = path.split("/")
+    if "transformers_modules" in parts:  # a model's own code, under its name and revision
+        return f"transformers_modules/{parts[-1]}", True
+    for root in (_INSTALLED, _STANDARD):
+        if len(pieces := root.split(path)) > 1:
+            return pieces[-1], True
+    start = _package_start(parts)
+    return (parts[-1], False) if start is None else ("/".join(parts[start:]), True)
+
+
+def _package_start(parts: list[str]) -> int | None:
+    """Where the package begins in the path of a checkout, such as /workspace/vllm/vllm/config.py."""
+    table = package_table()
+    folders = parts[:-1]
+    starts = [n for n, name in enumerate(folders) if table["beside_packages"].isdisjoint(folders[n:][:2])]
+    starts = [n for n in starts if not _holds_package(folders, n)]
+    known = [n for n in starts if folders[n] in table["packages"] | table["also_plain_words"]]
+    for n in known:
+        if n == 0 or folders[n - 1] in _SOURCE_FOLDERS or _named_alike(folders[n - 1], folders[n]):
+            return n
+    for n in known:
+        if folders[n] in table["packages"] and (n + 1 < len(folders) or parts[-1] in table["top_modules"]):
+            return n
+    return next((n for n in starts if _looks_checked_out(folders, n)), None)
+
+
+def _holds_package(folders: list[str], n: int) -> bool:
+    below = [name for name in folders[n + 1 : n + 3] if name not in _SOURCE_FOLDERS][:1]
+    return bool(below) and below[0].lower().startswith(folders[n].lower() or "/")
+
+
+def _looks_checked_out(folders: list[str], n: int) -> bool:
+    above = [name for name in folders[max(n - 2, 0) : n] if name not in _SOURCE_FOLDERS][-1:]
+    return bool(above) and folders[n].isidentifier() and _letters(above[0]) == _letters(folders[n])
+
+
+def _named_alike(checkout: str, package: str) -> bool:
+    return _letters(package) in _letters(checkout)
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")

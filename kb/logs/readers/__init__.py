@@ -1,0 +1,36 @@
+"""Finding every error in clean lines, with one reader for each way of printing one."""
+
+from kb.logs.readers.installers import read_installers
+from kb.logs.readers.native import read_native
+from kb.logs.readers.notebook import from_notebook
+from kb.logs.readers.plain_lines import read_plain_lines
+from kb.logs.readers.pytest_report import from_pytest
+from kb.logs.readers.rich_box import from_rich
+from kb.logs.readers.tracebacks import TracebackReader
+from kb.logs.sighting import Sighting
+from kb.logs.tables import message_table
+from kb.logs.text import Line
+
+__all__ = ["find_errors"]
+
+# Each rewrites its own kind of traceback as Python's, and runs only where one of its marks is.
+_DIALECTS = (
+    (from_rich, ("❱", "(most recent call last) ─")),
+    (from_notebook, ("-> ", "Cell In", "ipython-input", "  Traceback (most", "Error Traceback (most")),
+    (from_pytest, ("\nE  ", " E   ", ".py: in ", ".py::")),
+)
+
+
+def find_errors(lines: list[Line]) -> list[Sighting]:
+    text = "\n" + "\n".join(line.prefix + " " * line.indent + line.text for line in lines)
+    for rewrite, marks in _DIALECTS:
+        if any(mark in text for mark in marks):
+            lines = list(rewrite(lines))
+    if quoting := [mark for mark in message_table()["quoting"] if mark in text]:
+        lines = [line for line in lines if not any(mark in line.text[:200] for mark in quoting)]
+    tracebacks = TracebackReader(lines)
+    found = tracebacks.read()
+    found += read_installers(lines, tracebacks.taken)
+    found += read_native(lines, tracebacks.taken)
+    found += read_plain_lines(lines, tracebacks.taken)
+    return sorted(found, key=lambda error: error.line)

@@ -1,0 +1,83 @@
+"""Crashes below Python: C++ aborts, faulthandler dumps and Rust panics."""
+
+import re
+from collections.abc import Iterator
+
+from kb.logs.frames import frame_at
+from kb.logs.model import Frame
+from kb.logs.readers.exception_line import Named
+from kb.logs.readers.message import full_message
+from kb.logs.readers.tracebacks import MAX_FRAMES
+from kb.logs.sighting import Evidence, Sighting
+from kb.logs.text import Line
+
+_OPENINGS = ("what(): ", "terminate called after", "Fatal Python error: ", "Windows fatal exception: ")
+_THROWN = re.compile(r"terminate called after throwing an instance of '(?:\w+::)*(\w+)")
+_FATAL = re.compile(
+    r"(?:Fatal Python error|Windows fatal exception): (?:Segmentation fault|Aborted|Bus error|Illegal instruction|.*)"
+)
+_DUMPED_FRAME = re.compile(r'File "([^"]{1,500})", line \d+ in ?([\w<>*]*)')
+_PANIC = re.compile(r"thread '[^']{0,80}'(?: \(\d+\))? panicked at (?:'(.*)', )?(\S{1,300}?):\d+:\d+:? ?(.*)")
+_DUMP_LINES = 1000
+_WHAT_LINES = 12
+
+
+def read_native(lines: list[Line], taken: set[int]) -> Iterator[Sighting]:
+    for position, line in enumerate(lines):
+        if line.text.startswith(_OPENINGS) or "panicked at " in line.text:
+            taken.add(position)
+            if error := _crash(lines, position, taken):
+                yield error
+
+
+def _crash(lines: list[Line], position: int, taken: set[int]) -> Sighting | None:
+    text, number = lines[position].text, lines[position].number
+    if text.startswith("what(): "):
+        return _thrown(lines, position, taken)
+    if fatal := _FATAL.match(text):
+        return Sighting(None, fatal[0], number, number, Evidence.CRASH, _dumped(lines, position))
+    if panic := _PANIC.search(text[:2000]):
+        following = lines[position + 1].text if position + 1 < len(lines) else ""
+        place = Frame(_crate_file(panic[2]), "panic")
+        return Sighting(
+            None, panic[1] or panic[3] or following or text, number, number, Evidence.CRASH, (place,)
+        )
+    if (thrown := _THROWN.match(text)) and not _explained(lines, position):
+        return Sighting(thrown[1], text, number, number, Evidence.SYMPTOM)
+    return None
+
+
+def _explained(lines: list[Line], position: int) -> bool:
+    return any(line.text.startswith("what(): ") for line in lines[position : position + _WHAT_LINES])
+
+
+def _thrown(lines: list[Line], position: int, taken: set[int]) -> Sighting:
+    line = lines[position]
+    before = reversed(lines[max(position - _WHAT_LINES, 0) : position])
+    start, name = next(((b, found[1]) for b in before if (found := _THROWN.match(b.text))), (line, None))
+    message, used = full_message(Named("", line.text.removeprefix("what():").strip()), lines, position)
+    taken.update(used)
+    return Sighting(name, message, start.number, line.number, Evidence.CRASH)
+
+
+def _dumped(lines: list[Line], position: int) -> tuple[Frame, ...]:
+    """The stack of the thread that crashed, which faulthandler prints innermost first."""
+    frames: list[Frame] = []
+    current = False
+    for at in range(position + 1, min(position + _DUMP_LINES, len(lines))):
+        text = lines[at].text
+        if text.startswith(("Current thread 0x", "Stack (most recent call first)")) and not frames:
+            current = True
+        elif current and (frame := _DUMPED_FRAME.match(text)):
+            frames.append(frame_at(frame[1], frame[2]))
+        elif text.startswith("Fatal Python error: ") or (
+            frames and text.startswith(("Thread 0x", "Current", "Extension"))
+        ):
+            break
+    return tuple(reversed(frames[:MAX_FRAMES]))
+
+
+def _crate_file(path: str) -> str:
+    crate, _, inside = path.replace("\\", "/").rpartition("/src/")
+    name = re.sub(r"-\d[\w.+-]*$", "", crate.rpartition("/")[2])
+    return f"{name}/src/{inside}" if name else inside

@@ -1,0 +1,48 @@
+"""IPython's tracebacks, rewritten as Python prints them."""
+
+import re
+from collections.abc import Iterator
+
+from kb.logs.text import Line
+
+_LINK = re.compile(r"\[([^\]]{1,500})\]\([^)]{0,1000}\)|</?a\b[^>]{0,1000}>")  # Colab and VS Code add them
+_PLACES = (
+    re.compile(r"File (?P<path>[^\"].{0,500}?):(?P<line>\d+)(?:, in (?P<function>[\w.<>]*).*)?$"),
+    re.compile(
+        r"(?P<path>(?:Cell|Input) In ?\[\d*\]),(?: line (?P<line>\d+))?(?:,? in (?P<function>[\w.]*).*)?"
+    ),
+    re.compile(
+        r"(?P<path>\S.{0,500}?\.(?:py|pyx|pxi)|<ipython-input-[\w-]+>) in ?(?P<function>[\w.]*)(?:[(<].*)?$"
+    ),
+)
+_CURRENT = re.compile(r"-*> ?\d+ +(.*)")
+_CONTEXT = re.compile(r"\d+(?: |$)|\(\.\.\.\)|\d+ frames$")
+
+
+def from_notebook(lines: list[Line]) -> Iterator[Line]:
+    in_frame = False
+    for line in lines:
+        text = (
+            _LINK.sub(lambda link: link[1] or "", line.text)
+            if "](" in line.text or "</a>" in line.text
+            else line.text
+        )
+        if frame := _frame(text):
+            in_frame = True
+            yield line.saying(frame, indent=2)
+        elif in_frame and (current := _CURRENT.match(text)):
+            yield line.saying(current[1], indent=4)
+        elif not (in_frame and (not text or _CONTEXT.match(text) or line.prefix.strip(" :").isdigit())):
+            in_frame = False
+            yield line
+
+
+def _frame(text: str) -> str | None:
+    if not (text.startswith(("File ", "Cell In", "Input In")) or " in" in text) or text.startswith('File "'):
+        return None
+    for pattern in _PLACES:
+        if place := pattern.match(text):
+            path = "Cell " if " In" in place["path"][:9] else place["path"]
+            function = place["function"] or ""
+            return f'File "{path}", line 0, in {"<module>" if function in ("", "<cell") else function}'
+    return None

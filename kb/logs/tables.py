@@ -1,0 +1,77 @@
+"""The rule tables in `data/logs/`, read on first use."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from kb.logs.model import Role
+from kb.logs.sighting import Evidence, Sighting
+from kb.resources import load_table
+
+
+@dataclass(frozen=True, slots=True)
+class RoleRule:
+    """Fits an error that meets every condition given; a list is met by any of its items."""
+
+    role: Role
+    reason: str
+    example: str
+    advice: str = ""
+    types: tuple[str, ...] = ()
+    says: tuple[str, ...] = ()
+    pattern: str = ""
+    frames: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    last_resort: bool = False
+
+    def fits(self, error: Sighting, lowered: str) -> bool:
+        if self.types and error.type not in self.types:
+            return False
+        if self.says and not any(phrase in lowered for phrase in self.says):
+            return False
+        if self.after and not any(phrase in error.heading for phrase in self.after):
+            return False
+        if self.frames and not any(f"{f.file}:{f.function}".endswith(self.frames) for f in error.frames):
+            return False
+        return not self.pattern or bool(re.search(self.pattern, error.message))
+
+
+@dataclass(frozen=True, slots=True)
+class FailureRule:
+    name: str
+    says: tuple[str, ...]
+    pattern: str
+    evidence: Evidence
+    example: str
+    at_any_level: bool = False
+
+
+def _frozen(row: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
+
+
+@cache
+def role_rules() -> tuple[RoleRule, ...]:
+    roles = (Role.HARMLESS, Role.CLEANUP, Role.WRAPPER, Role.ECHO)
+    return tuple(
+        RoleRule(role, **_frozen(row)) for role in roles for row in load_table(f"logs/{role}.toml")["rule"]
+    )
+
+
+@cache
+def failure_rules() -> tuple[FailureRule, ...]:
+    rows = load_table("logs/failures.toml")["failure"]
+    return tuple(
+        FailureRule(**_frozen(row) | {"evidence": Evidence[row["evidence"].upper()]}) for row in rows
+    )
+
+
+@cache
+def message_table() -> dict[str, Any]:
+    return load_table("logs/messages.toml")
+
+
+@cache
+def package_table() -> dict[str, frozenset[str]]:
+    return {key: frozenset(names) for key, names in load_table("logs/packages.toml").items()}

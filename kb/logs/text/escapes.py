@@ -1,0 +1,50 @@
+"""Removing colour, and the marks that terminals, collectors and web pages leave in a log."""
+
+import re
+
+# The escape itself, then its spellings in syslog, `less`, JSON and repr, and where it was lost.
+_COLOUR = re.compile(
+    r"(?:\x1b|#033|\^\[|\\u001[bB]|\\x1[bB]|\\033|\\e|ESC|[\ufffd␛←])\[[\d;?]{0,30}[A-HJKfhlm]"
+)
+_BARE_COLOUR = re.compile(r"\[\d{1,2}(?:;\d{1,3}){0,8}m(?!\])")
+_LINK_OR_TITLE = re.compile(r"\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SPELLINGS = (
+    ("#015", "\r"),
+    ("#012", "\r"),
+    ("#011", "\t"),
+    ("^M", "\r"),
+    ("<br>", "\r"),
+    ("<br/>", "\r"),
+    ("<br />", "\r"),
+    ("\u2028", "\r"),
+    ("\xa0", " "),
+    ("\u202f", " "),
+    ("\u3000", " "),
+    ("&nbsp;", " "),
+    ("&quot;", '"'),
+    ("&#34;", '"'),
+    ("&#39;", "'"),
+    ("&#x27;", "'"),
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&amp;", "&"),
+    ("“", '"'),
+    ("”", '"'),
+    ("‘", "'"),
+    ("’", "'"),
+)
+
+
+def plain(text: str) -> str:
+    """Every other kind of line break becomes "\\r", so that "\\n" still counts the original lines."""
+    if "\x1b]" in text:
+        text = _LINK_OR_TITLE.sub("", text)
+    text = _BARE_COLOUR.sub("", _COLOUR.sub("", text))
+    for spelling, meaning in _SPELLINGS:
+        if spelling in text:
+            text = text.replace(spelling, meaning)
+    if not text.isascii():
+        text = _SURROGATE.sub("\ufffd", text)
+    return _UNPRINTABLE.sub("", text)

@@ -1,0 +1,62 @@
+"""Parting lines that ran together: newlines lost in copying, or two processes writing at once."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kb.logs.text.line import Line
+from kb.logs.text.prefixes import split_prefix
+
+# Each alternative starts with a plain character, which lets the search skip ahead quickly.
+_RECORD_START = re.compile(
+    r"\(\w{3,40}(?: [\w=]{1,20})? pid=\d+[,)]|\[rank\d+\]:| rank\d+: "
+    r"|INFO \d\d-\d\d \d\d:|WARNING \d\d-\d\d \d\d:|ERROR \d\d-\d\d \d\d:|DEBUG \d\d-\d\d \d\d:"
+    r"|\[20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d| 20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.,]\d{3,9}(?:Z | - |\tINFO| \| )"
+    r"|\[[EW]\d{3,4} \d\d:\d\d| [EW]\d{4} \d\d:\d\d:\d\d\.|\[(?:INFO|WARNING|ERROR)\|| INFO: {2,5}\S"
+)
+_PART_START = re.compile(
+    r"""File ["'][^"'\n]{1,500}["'], line \d|Traceback \(most recent call last\)"""
+    r"|During handling of the above exception|The above exception was the direct cause"
+    r"|Exception ignored in|terminate called after|what\(\): |Fatal Python error: |Exception raised from "
+    r"|Current thread 0x|Thread 0x|Extension modules: "
+)
+_ERROR_START = re.compile(
+    r"(?<=\s)(?<!raise )(?<!except )(?<! as )(?:[a-z_][\w.]{0,120}\.)?"
+    r"(?:(?:[A-Z]\w{0,60})?(?:Error|Exception)(?:\(\w+\))?: |[A-Z]\w{0,60}(?:Error|Interrupt|Iteration)$)"
+)
+_PROGRESS = re.compile(r" {1,3}\d{1,3}%\|")
+
+
+def unflatten(line: Line, learnt: re.Pattern[str] | None) -> Iterator[Line]:
+    for record in _records(line, learnt):
+        if _PART_START.search(record.text):
+            yield from _parts(record)
+        else:
+            yield record
+
+
+def _records(line: Line, learnt: re.Pattern[str] | None) -> Iterator[Line]:
+    if not _RECORD_START.search(line.text):
+        yield line
+        return
+    starts = [found.start() for found in _RECORD_START.finditer(line.text)]
+    yield line.saying(line.text[: starts[0]].rstrip(), line.indent)
+    carried = ""
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        record = split_prefix(line.number, carried + line.text[start:end], learnt)
+        # A prefix with nothing after it is the outer one of a stack.
+        carried = record.prefix if not record.text and not record.level and len(carried) < 200 else ""
+        if not carried:
+            yield record
+
+
+def _parts(line: Line) -> Iterator[Line]:
+    starts = sorted({0, *(found.start() for found in _PART_START.finditer(line.text))})
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        text = line.text[start:end].rstrip()
+        error = _ERROR_START.search(text) if text.startswith(("File ", "Traceback (")) else None
+        if error:
+            yield line.saying(text[: error.start()].rstrip())
+            yield line.saying(_PROGRESS.split(text[error.start() :], 1)[0])
+        else:
+            yield replace(line, text=text) if len(starts) > 1 else line
