@@ -26,7 +26,7 @@ class Tally:
 
 class Ingester:
     def __init__(self, store: Store, model: str | None = None, *, switch_model: bool = False) -> None:
-        """With `switch_model`, a model other than the store's replaces its vectors instead of being refused."""
+        """With `switch_model`, another model than the store's replaces its vectors, and is not refused."""
         self._store = store
         self._model = choose_model(model, None if switch_model and model else store.encoder_name)
         self.notice: str | None = None  # why threads are being stored without vectors
@@ -47,7 +47,7 @@ class Ingester:
         return open_encoder(self._model)
 
     def add(self, threads: Iterable[Thread], *, vectors: Mapping[int, bytes] | None = None) -> Tally:
-        """`vectors` are ready-made ones by their key; the caller sees to it that they are the store's encoder's."""
+        """`vectors` are ready-made ones by key; the caller checks that the store's encoder made them."""
         tally = Tally()
         self._write(self._changed(threads, tally), tally, vectors)
         return tally
@@ -80,7 +80,9 @@ class Ingester:
         on_their_way: dict[str, tuple[str, int, int]] = {}  # the last batches are not written yet
         for given in threads:
             url = canonical_url(given.url).lower()
-            stored = on_their_way.get(url) or next(iter(self._store.rows(sql, canonical_url(given.url))), None)
+            stored = on_their_way.get(url) or next(
+                iter(self._store.rows(sql, canonical_url(given.url))), None
+            )
             # Most threads hold no secret, so most unchanged ones are known without redacting them.
             if stored and stored[:2] == (digest_of(given), DERIVATION_VERSION):
                 tally.unchanged += 1
@@ -99,7 +101,9 @@ class Ingester:
                     del on_their_way[next(iter(on_their_way))]
                 yield thread
 
-    def _write(self, threads: Iterable[Thread], tally: Tally, vectors: Mapping[int, bytes] | None = None) -> None:
+    def _write(
+        self, threads: Iterable[Thread], tally: Tally, vectors: Mapping[int, bytes] | None = None
+    ) -> None:
         """One batch is embedded, outside Python's lock, while the next is read and analysed."""
         waiting: tuple[Batch, Future[int]] | None = None
 

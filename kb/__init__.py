@@ -1,0 +1,20 @@
+"""Paste a failing log; get the real error, the GitHub thread that has it, and the fix."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kb.answer import Answer, Match, Verdict
+from kb.errors import KbError
+from kb.fixes.model import Fix, Standing
+
+if TYPE_CHECKING:
+    from kb.api import KnowledgeBase
+
+__all__ = ["Answer", "Fix", "KbError", "KnowledgeBase", "Match", "Standing", "Verdict"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `kb --help` does not wait for NumPy.
+    if name == "KnowledgeBase":
+        return import_module("kb.api").KnowledgeBase
+    raise AttributeError(f"module 'kb' has no attribute {name!r}")

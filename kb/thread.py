@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-_ADDRESS = re.compile(r"https?://(?:www\.)?([^/\s]+)/([\w.-]+/[\w.-]+)/(issues|discussions|pull)/(\d{1,12})\b")
+_ADDRESS = re.compile(
+    r"https?://(?:www\.)?([^/\s]+)/([\w.-]+/[\w.-]+)/(issues|discussions|pull)/(\d{1,12})\b"
+)
 
 
 @dataclass(frozen=True, slots=True)

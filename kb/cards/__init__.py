@@ -1,0 +1,1 @@
+"""Known issues written down as TOML: the ones that ship with kb, and the user's own."""

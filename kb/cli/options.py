@@ -17,3 +17,8 @@ model_option = click.option(
     help="A sentence-transformers model name or folder, or 'none' for no vectors. "
     "Default: KB_MODEL, else the store's own, else all-MiniLM-L6-v2.",
 )
+cards_option = click.option(
+    "--cards",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder of your own cards. Default: KB_CARDS, else cards/ in your settings folder.",
+)

@@ -14,7 +14,7 @@ class LibraryEncoder:
     def __init__(self, name: str) -> None:
         if not find_spec("sentence_transformers"):
             raise ModelUnavailableError(
-                f"The model {name} needs the extra: install kb again as `traceback-kb[sentence-transformers]`."
+                f"The model {name} needs an extra: install `traceback-kb[sentence-transformers]`."
             )
         self.name = name
 

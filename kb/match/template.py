@@ -6,7 +6,9 @@ from functools import cache
 from kb.resources import load_table
 
 _LONGEST = 700
-_CODE = re.compile(r"(?i)\b(?:errno|winerror|signal|code|status|error|exitcode)(?: is)?[ :=]{1,3}(-?\d{1,6})\b(?![.\d]\d)")
+_CODE = re.compile(
+    r"(?i)\b(?:errno|winerror|signal|code|status|error|exitcode)(?: is)?[ :=]{1,3}(-?\d{1,6})\b(?![.\d]\d)"
+)
 _VALUE = re.compile(r"""['"`]([\w.+-]{1,80})['"`]|\b(\w+_\w+|[A-Z][a-z0-9]+[A-Z]\w+|[a-z]+[A-Z]\w+)\b""")
 
 

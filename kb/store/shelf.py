@@ -91,9 +91,11 @@ class Shelf:
         """Ids of the errors that have a key, those in threads with a fix first."""
         condition, values = scope.condition()
         rows = self.store.rows(
-            "SELECT id FROM (SELECT errors.id, thread_id FROM errors CROSS JOIN threads ON threads.id = thread_id "
+            "SELECT id FROM (SELECT errors.id, thread_id FROM errors "
+            "CROSS JOIN threads ON threads.id = thread_id "
             f"WHERE errors.{column} = ? AND {condition} ORDER BY errors.id DESC LIMIT 500) AS found "
-            "ORDER BY NOT EXISTS (SELECT 1 FROM fixes WHERE fixes.thread_id = found.thread_id), id DESC LIMIT ?",
+            "ORDER BY NOT EXISTS (SELECT 1 FROM fixes WHERE fixes.thread_id = found.thread_id), id DESC "
+            "LIMIT ?",
             *(value, *values, limit),
         )
         return [found for (found,) in rows]

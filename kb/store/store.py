@@ -105,7 +105,9 @@ class Store:
         return filter(None, map(self.thread, self.urls(repo)))
 
     def errors(self, thread_id: int) -> tuple[PostedError, ...]:
-        rows = self.rows("SELECT post, data, key, is_cause FROM errors WHERE thread_id = ? ORDER BY id", thread_id)
+        rows = self.rows(
+            "SELECT post, data, key, is_cause FROM errors WHERE thread_id = ? ORDER BY id", thread_id
+        )
         return tuple(PostedError(post, unpack_error(data), key, bool(top)) for post, data, key, top in rows)
 
     def fixes(self, thread_id: int) -> tuple[Fix, ...]:

@@ -70,7 +70,9 @@ def save(store: Store, kind: str, built: Built) -> None:
         try:
             with draft.open("wb") as out:
                 out.write(body.data)
-                out.write(_TRAILER.pack(built.last_id, _fingerprint(store, built.last_id), zlib.crc32(body.data)))
+                out.write(
+                    _TRAILER.pack(built.last_id, _fingerprint(store, built.last_id), zlib.crc32(body.data))
+                )
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
@@ -94,7 +96,9 @@ def build(store: Store, kind: str) -> Built | None:
     [(count, dimensions)] = store.rows("SELECT count(*), max(length(data)) FROM vectors WHERE kind = ?", kind)
     if not count:
         return None
-    index = exact_index(dimensions) if count <= EXACT_UP_TO else _trained_index(store, kind, count, dimensions)
+    index = (
+        exact_index(dimensions) if count <= EXACT_UP_TO else _trained_index(store, kind, count, dimensions)
+    )
     return Built(index, add_vectors(store, kind, index, 0))
 
 

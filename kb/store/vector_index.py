@@ -63,7 +63,11 @@ class VectorIndex:
         if version == self._seen_version:
             return
         self._selectors.clear()
-        if self._built is None or self._encoder_name != store.encoder_name or self._is_far_behind(self._last_id):
+        if (
+            self._built is None
+            or self._encoder_name != store.encoder_name
+            or self._is_far_behind(self._last_id)
+        ):
             self._open()
         if self._built is not None:
             self._last_id = vector_file.add_vectors(store, self._kind, self._newer, self._last_id)

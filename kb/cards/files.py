@@ -1,0 +1,90 @@
+"""Reading a folder of cards, with each mistake's file and line."""
+
+import datetime
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from kb.cards.card import Card, mistakes_in
+from kb.logs.decode import decode
+from kb.redact import redact
+from kb.thread import canonical_url
+
+MAX_FILE_BYTES = 5 * 2**20
+_HEADER = re.compile(r"""\s*\[\[\s*["']?card["']?\s*\]\]""")
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    file: Path
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {redact(self.text)}"
+
+
+@dataclass
+class Deck:
+    cards: list[Card] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
+
+
+def read_cards(files: Iterable[Path]) -> Deck:
+    """A card with a mistake is left out; the others are kept."""
+    deck = Deck()
+    for file in files:
+        try:
+            with file.open("rb") as stream:
+                data = stream.read(MAX_FILE_BYTES + 1)
+        except OSError as fault:
+            deck.mistakes.append(Mistake(file, 1, f"cannot be read: {fault.strerror}"))
+            continue
+        if len(data) > MAX_FILE_BYTES:
+            deck.mistakes.append(Mistake(file, 1, f"is over {MAX_FILE_BYTES >> 20} MB: split it"))
+        else:
+            add_cards(deck, file, decode(data))
+    return deck
+
+
+def add_cards(deck: Deck, file: Path, text: str) -> None:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as fault:
+        reason = "nested too deeply" if isinstance(fault, RecursionError) else str(fault)
+        found = re.search(r"at line (\d+)", reason)
+        line = int(found[1]) if found else len(text.splitlines())
+        deck.mistakes.append(Mistake(file, line, f"not valid TOML: {reason}"))
+        return
+    lines = text.split("\n")
+    tables = document.pop("card", [])
+    if document or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        line = _line_of(next(iter(document), "card"), lines, 1, len(lines))
+        deck.mistakes.append(Mistake(file, line, "each card starts with a line [[card]]"))
+        if not isinstance(tables, list):
+            return
+    starts = [number for number, line in enumerate(lines, 1) if _HEADER.match(line)]
+    for position, table in enumerate(table for table in tables if isinstance(table, dict)):
+        start = starts[position] if position < len(starts) else 1
+        end = starts[position + 1] if position + 1 < len(starts) else len(lines)
+        if mistakes := mistakes_in(table):
+            deck.mistakes += [Mistake(file, _line_of(key, lines, start, end), why) for key, why in mistakes]
+        else:
+            deck.cards.append(_card(table, f"{file.name}:{start}"))
+
+
+def _line_of(key: str, lines: list[str], start: int, end: int) -> int:
+    numbered = enumerate(lines[start - 1 : end], start)
+    return next((n for n, line in numbered if key and line.partition("=")[0].strip(" \t\r[]") == key), start)
+
+
+def _card(table: dict[str, Any], place: str) -> Card:
+    values = {key: redact(value.strip()) if isinstance(value, str) else value for key, value in table.items()}
+    values["url"] = canonical_url(values.get("url", place))
+    values["frames"] = tuple(values.get("frames", ()))
+    if "date" in values:
+        values["date"] = datetime.date.fromisoformat(str(values["date"])).isoformat()
+    return Card(**values)

@@ -1,0 +1,79 @@
+"""What `kb search` was given: files, text or standard input."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BufferedIOBase
+from pathlib import Path
+from typing import cast
+
+from kb.errors import KbError
+from kb.logs.decode import decode
+from kb.paste import MAX_PASTE_BYTES, too_large
+
+_LOG_ENDING = r"\.(?:log|txt|out|err|jsonl?|csv|md|gz|[oe]\d+)(?:\.\d+)?"
+_ONE_WORD_PATH = re.compile(rf"(?:[.~]{{0,2}}[/\\]|[A-Za-z]:\\)\S*|[^\s:'\"]+{_LOG_ENDING}", re.I)
+_PATH_WITH_SPACES = re.compile(rf"(?:[A-Za-z]:)?[^\n:'\"]+{_LOG_ENDING}", re.I)
+_LONGEST_PATH = 1000
+_STDIN = "-"
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    file: str | None = None
+    text: str | None = None
+
+    def read(self) -> str:
+        if self.text is not None:
+            return self.text
+        if self.file in (None, _STDIN):
+            return _read(cast(BufferedIOBase, sys.stdin.buffer), "Standard input")
+        with Path(self.file or "").open("rb") as stream:
+            return _read(stream, str(self.file))
+
+
+def _read(stream: BufferedIOBase, name: str) -> str:
+    data = stream.read(MAX_PASTE_BYTES + 1)
+    if len(data) > MAX_PASTE_BYTES:
+        raise too_large(name)
+    text = decode(data)
+    # A crash can leave a run of NULs in a log, so it takes scattered ones to call a file binary.
+    start = text[:4000]
+    if len(re.findall("\0+", start)) > 3 or start.count("\ufffd") > len(start) * 0.4 > 0:
+        raise KbError(f"{name} is not text in UTF-8: give the log itself, not an archive or a screenshot.")
+    return text
+
+
+def _exists(argument: str) -> bool:
+    try:
+        return bool(argument) and Path(argument).exists()
+    except (OSError, ValueError):  # far too long for a name
+        return False
+
+
+def _looks_like_path(argument: str) -> bool:
+    if len(argument) > _LONGEST_PATH:
+        return False
+    if "/" in argument and " " not in argument and _exists(argument.rpartition("/")[0]):
+        return True
+    few_words = argument.count(" ") <= 1 or argument.startswith(("/", "./", "~/"))
+    return bool(_ONE_WORD_PATH.fullmatch(argument) or (few_words and _PATH_WITH_SPACES.fullmatch(argument)))
+
+
+def inputs_of(arguments: Sequence[str]) -> list[Input]:
+    """Files give one answer each; words that name no file are one query."""
+    if not arguments:
+        if sys.stdin.isatty():
+            print("Paste the log, then press Ctrl-D (Ctrl-Z and Enter on Windows).", file=sys.stderr)
+        return [Input()]
+    others = [name for name in arguments if name != _STDIN and (not _exists(name) or Path(name).is_dir())]
+    if not others:
+        return [Input(file=name) for name in arguments]
+    meant_as_files = [name for name in others if _exists(name) or _looks_like_path(name)]
+    if len(others) == len(arguments) and len(meant_as_files) < len(arguments):
+        return [Input(text=" ".join(arguments))]
+    wrong = (meant_as_files or others)[0]
+    if _exists(wrong):
+        raise KbError(f"{wrong} is a folder: name the log files in it.")
+    raise KbError(f"No such file: {wrong[:_LONGEST_PATH]}. (To search for these words, pipe them in.)")

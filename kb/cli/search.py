@@ -1,0 +1,75 @@
+"""`kb search`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from kb.cli.options import cards_option, db_option, json_option, model_option, starter_option
+from kb.errors import KbError
+from kb.terminal import inert
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, metavar="[FILE... | TEXT]")
+@click.option("--limit", default=3, show_default=True, type=click.IntRange(1, 100), help="Threads to show.")
+@click.option(
+    "--repo", "repos", multiple=True, metavar="OWNER/NAME", help="Search only this one; repeatable."
+)
+@click.option("--env", is_flag=True, help="Compare fixes with the packages of the active Python environment.")
+@click.option(
+    "--explain", is_flag=True, help="Say why each error was or was not the cause, and why threads matched."
+)
+@starter_option
+@cards_option
+@db_option
+@model_option
+@json_option
+def search(
+    inputs: tuple[str, ...],
+    limit: int,
+    repos: tuple[str, ...],
+    env: bool,
+    explain: bool,
+    starter: bool,
+    cards: Path | None,
+    db: Path | None,
+    model: str | None,
+    as_json: bool,
+) -> None:
+    """Find the root cause in a log, and its known fix.
+
+    \b
+    Examples:
+      python train.py 2>&1 | kb search
+      kb search rank0.log rank1.log
+      kb search "ImportError: cannot import name 'load_metric' from 'datasets'"
+    """
+    from kb import KnowledgeBase
+    from kb.cli.inputs import inputs_of
+    from kb.cli.render import answer_lines, explanation_lines
+
+    given = inputs_of(inputs)
+    installed = _active_versions() if env else None
+    told: set[str | None] = {None}
+    with KnowledgeBase(db, starter=starter, cards=cards, model=model) as knowledge:
+        for position, one in enumerate(given):
+            text = one.read()
+            if not text.strip() and not one.file:
+                raise KbError("There is nothing to search: give a log, with standard error too (2>&1).")
+            answer = knowledge.search(text, limit=limit, repos=repos, installed=installed)
+            if answer.notice not in told:
+                told.add(answer.notice)
+                click.echo(inert(answer.notice or ""), err=True)
+            if as_json:
+                click.echo(json.dumps(answer.to_json(explain=explain)))
+                continue
+            if len(given) > 1:
+                click.secho("\n" * bool(position) + f"==> {inert(one.file or '')} <==", bold=True)
+            click.echo("\n".join([*answer_lines(answer), *(explanation_lines(answer) if explain else ())]))
+
+
+def _active_versions() -> dict[str, str]:
+    from kb.fixes.environment import active_versions
+
+    return active_versions()

@@ -1,0 +1,69 @@
+"""`kb show`."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kb.cli.options import cards_option, db_option, json_option, starter_option
+from kb.cli.render import error_lines, field, fix_lines
+from kb.errors import KbError
+from kb.redact import redact
+
+if TYPE_CHECKING:
+    from kb.overview import ThreadSummary
+
+
+@click.command()
+@click.argument("urls", nargs=-1, required=True, metavar="URL...")
+@starter_option
+@cards_option
+@db_option
+@json_option
+def show(urls: tuple[str, ...], starter: bool, cards: Path | None, db: Path | None, as_json: bool) -> None:
+    """Show the errors and fixes found in a thread.
+
+    \b
+    Examples:
+      kb show https://github.com/InternLM/xtuner/issues/806
+      kb show InternLM/xtuner#806
+    """
+    from kb import KnowledgeBase
+
+    missing = []
+    with KnowledgeBase(db, starter=starter, cards=cards) as knowledge:
+        for url in urls:
+            expanded = re.sub(r"^([\w.-]+/[\w.-]+)#(\d+)$", r"https://github.com/\1/issues/\2", url)
+            summary = knowledge.show(expanded) or knowledge.show(url)
+            if summary is None:
+                missing.append(redact(url))
+            elif as_json:
+                click.echo(json.dumps(summary.to_json()))
+            else:
+                click.echo("\n".join(_lines(summary)) + "\n" * (len(urls) > 1))
+    if missing:
+        raise KbError(f"Not in the store: {', '.join(missing)}. Add it with `kb index`.")
+
+
+def _lines(summary: "ThreadSummary") -> Iterator[str]:
+    yield field("Thread", summary.title, bold=True)
+    yield field("", summary.url)
+    held = "known from a card" if summary.comments is None else f"comments: {summary.comments}"
+    yield field(
+        "",
+        ", ".join(filter(None, (summary.state, held, (summary.partial and "a partial copy") or None))),
+        dim=True,
+    )
+    for number, posted in enumerate(summary.errors, 1):
+        yield from error_lines(f"Error {number}", posted.error, with_line=False)
+    for fix in summary.fixes:
+        yield from fix_lines(fix)
+        if len(summary.errors) > 1 and (answered := summary.answered_by(fix)):
+            yield field("", f"For error {', '.join(str(position + 1) for position in answered)}")
+        if fix.url != summary.url:
+            yield field("", fix.url, dim=True)
+    if not summary.fixes:
+        yield field("Fix", "No fix was found in this thread.")

@@ -1,0 +1,49 @@
+"""`kb stats`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from kb.cli.options import cards_option, db_option, json_option
+from kb.cli.render import field
+from kb.terminal import one_line
+
+_REPOS_LISTED = 15
+
+
+@click.command()
+@cards_option
+@db_option
+@json_option
+def stats(cards: Path | None, db: Path | None, as_json: bool) -> None:
+    """Count what the store holds.
+
+    \b
+    Example:
+      kb stats --json
+    """
+    from kb import KnowledgeBase
+
+    with KnowledgeBase(db, cards=cards) as knowledge:
+        held = knowledge.stats()
+    if as_json:
+        click.echo(json.dumps(held.to_json()))
+        return
+    click.echo(field("Store", f"{held.store} (format {held.format})"))
+    if held.threads:
+        click.echo(field("Threads", f"{held.threads:,}, of which {held.threads_with_fix:,} have a fix"))
+    else:
+        click.echo(field("Threads", "none yet: add some with `kb index OWNER/NAME` or `kb sync`"))
+    for repo, count in sorted(held.repos.items(), key=lambda pair: -pair[1])[:_REPOS_LISTED]:
+        click.echo(f"{count:>16,}  {one_line(repo)}")
+    if len(held.repos) > _REPOS_LISTED:
+        click.echo(
+            field("", f"and {len(held.repos) - _REPOS_LISTED} more repositories (see --json)", dim=True)
+        )
+    click.echo(field("Errors", f"{held.errors:,}"))
+    click.echo(field("Vectors", f"{held.vectors:,}" + (f" from {held.encoder}" if held.encoder else "")))
+    click.echo(field("Cards", f"{held.starter_cards} starter, {held.own_cards} of your own"))
+    click.echo(
+        field("Votes", f"{held.votes_fixed} “This fixed it”, {held.votes_not_my_problem} “Not my problem”")
+    )

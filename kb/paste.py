@@ -1,0 +1,31 @@
+"""A user's text, read once and without its secrets."""
+
+from dataclasses import dataclass
+
+from kb.errors import KbError
+from kb.logs import read_log
+from kb.logs.model import Reading
+from kb.redact import redact
+
+MAX_PASTE_MB = 100
+MAX_PASTE_BYTES = MAX_PASTE_MB * 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Paste:
+    text: str
+    reading: Reading
+    had_secret: bool
+
+
+def too_large(name: str) -> KbError:
+    return KbError(f"{name} is over the limit of {MAX_PASTE_MB} MB: search the part around the failure.")
+
+
+def read_paste(text: str) -> Paste:
+    if len(text) > MAX_PASTE_BYTES:
+        raise too_large("The text")
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()  # half a surrogate pair cannot be printed or embedded
+    clean = redact(text)
+    return Paste(clean, read_log(clean), clean != text)

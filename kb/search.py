@@ -1,0 +1,132 @@
+"""From a paste to an answer."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from kb.answer import Answer, Match, Verdict
+from kb.fixes.model import Fix
+from kb.fixes.versions import version_note, versions_in
+from kb.library import Library
+from kb.logs.model import LoggedError, Outcome
+from kb.match.rank import KNOWN_FROM, ErrorHit, find_by_error
+from kb.match.signature import Signature, signature_of
+from kb.paste import Paste
+from kb.prose.rank import ProseHit, find_by_prose
+from kb.resolve import fixes_for
+from kb.store import Scope
+from kb.store.shelf import Source
+
+_LONGEST_BARE_MESSAGE = 600
+_CLOSE_TO_THE_BEST = 0.8  # of its confidence: such a hit in the same thread is the same error
+
+
+@dataclass
+class _Found:
+    """One thread, from however many shelves and errors it was hit in."""
+
+    hit: ErrorHit | ProseHit
+    errors: list[Signature] = field(default_factory=list)
+    fix: Fix | None = None
+
+
+def scope_of(library: Library, repos: Iterable[str]) -> Scope:
+    names = (re.sub(r"^https?://[^/]+/|(\.git)?/?$", "", repo.strip()) for repo in repos)
+    return Scope(repos=tuple(names), without=library.hidden)
+
+
+def answer(library: Library, paste: Paste, scope: Scope, limit: int, installed: Mapping[str, str]) -> Answer:
+    reading = paste.reading
+    cause, found = reading.cause, []
+    if cause:
+        found = _by_thread(find_by_error(library.shelves, cause, paste, library.embed, scope))
+    elif reading.outcome is Outcome.PROSE and paste.text.strip():
+        cause, found = _for_prose(library, paste, scope, limit)
+    known = bool(cause and found and found[0].hit.confidence >= KNOWN_FROM)
+    same_problem = [thread for thread in found if known and thread.hit.confidence >= KNOWN_FROM]
+    for thread in found[: max(limit, len(same_problem))]:
+        thread.fix = next(
+            iter(fixes_for(library.shelves, thread.hit.thread.url, thread.errors, library.hidden)), None
+        )
+    found[: len(same_problem)] = _best_fix_first(same_problem)
+    matches = _with_versions([_match(library, thread) for thread in found[:limit]], paste, installed)
+    if known and matches:
+        matches[0] = replace(matches[0], other_threads=len(same_problem) - 1)
+    return Answer(
+        verdict=_verdict(reading.outcome, known, bool(found)),
+        cause=cause,
+        matches=tuple(matches),
+        signature=signature_of(cause).key if cause else None,
+        advice=reading.advice,
+        errors=reading.errors,
+        had_secret=paste.had_secret,
+        notice=library.notice,
+    )
+
+
+def _verdict(outcome: Outcome, known: bool, found: bool) -> Verdict:
+    if outcome is Outcome.CAUSE_MISSING:
+        return Verdict.CAUSE_MISSING
+    if outcome is Outcome.NO_ERROR:
+        return Verdict.NO_ERROR
+    return Verdict.KNOWN if known else Verdict.SIMILAR if found else Verdict.UNKNOWN
+
+
+def _for_prose(
+    library: Library, paste: Paste, scope: Scope, limit: int
+) -> tuple[LoggedError | None, list[_Found]]:
+    """Short text may be an error's message, copied without its type."""
+    if len(paste.text) <= _LONGEST_BARE_MESSAGE:
+        bare = LoggedError(None, paste.text.strip(), first_line=1, line=1)
+        hits = find_by_error(library.shelves, bare, paste, library.embed, scope)
+        if hits and hits[0].confidence >= KNOWN_FROM:
+            return bare, _by_thread(hits)
+    return None, _by_thread(find_by_prose(library.shelves, paste.text, library.embed, scope, 2 * limit))
+
+
+def _by_thread(hits: Sequence[ErrorHit | ProseHit]) -> list[_Found]:
+    found: dict[str, _Found] = {}
+    for hit in hits:
+        thread = found.setdefault(hit.thread.url.lower(), _Found(hit))
+        if isinstance(hit, ErrorHit) and hit.confidence >= _CLOSE_TO_THE_BEST * thread.hit.confidence:
+            thread.errors.append(hit.error.signature)
+    return list(found.values())
+
+
+def _best_fix_first(threads: Sequence[_Found]) -> list[_Found]:
+    def merit(thread: _Found) -> tuple[bool, bool, int]:
+        own = thread.hit.shelf.source is Source.OWN_CARDS
+        return not thread.fix, not own, thread.fix.standing.rank if thread.fix else 0
+
+    return sorted(threads, key=merit)
+
+
+def _match(library: Library, found: _Found) -> Match:
+    hit, row = found.hit, found.hit.thread
+    indexed = library.threads.store.thread_id(row.url)
+    if indexed:
+        row = library.threads.thread_rows([indexed])[indexed]
+    elif isinstance(hit, ErrorHit) and (cards := hit.shelf.store.thread(row.url)):
+        row = replace(row, title=cards.posts[hit.error.post].body.partition("\n")[0])
+    return Match(
+        url=row.url,
+        title=row.title,
+        repo=row.repo,
+        confidence=round(hit.confidence, 3),
+        fix=found.fix,
+        state=row.state,
+        created_at=row.created_at,
+        from_card=not indexed,
+        reasons=hit.reasons,
+    )
+
+
+def _with_versions(matches: list[Match], paste: Paste, installed: Mapping[str, str]) -> list[Match]:
+    if not any(match.fix and match.fix.package for match in matches):
+        return matches
+    versions = {**versions_in(paste.text), **installed}
+    notes = [version_note(match.fix, versions) if match.fix else None for match in matches]
+    return [
+        replace(match, version_note=note.text, past_fix=note.past_fix) if note else match
+        for match, note in zip(matches, notes, strict=True)
+    ]
