@@ -1,0 +1,36 @@
+"""`kb serve`."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from kb.cli.options import db_option, starter_option
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes any free port."
+)
+@click.option(
+    "--allow-host",
+    "allowed_hosts",
+    metavar="NAME",
+    multiple=True,
+    help="A host name to answer to, such as that of a reverse proxy. Repeatable.",
+)
+@db_option
+@starter_option
+def serve(host: str, port: int, allowed_hosts: tuple[str, ...], db: Path | None, starter: bool) -> None:
+    """Serve a page to paste a log into, and a JSON API.
+
+    \b
+    Example:
+      kb serve --port 8080
+    """
+    from bot.web import run
+    from kb import KnowledgeBase
+
+    with closing(KnowledgeBase(db, starter=starter)) as base:
+        run(base, host, port, allowed_hosts, click.echo)

@@ -1,0 +1,54 @@
+"""The part of a log that the page shows back: redacted, bounded, with the root cause marked."""
+
+from dataclasses import dataclass
+
+import click
+
+from kb.logs.model import LoggedError
+from kb.redact import redact
+from kb.terminal import inert
+
+MAX_LINES = 3000
+MAX_WIDTH = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    lines: tuple[str, ...]
+    first: int  # the number of lines[0], from 1
+    total: int
+    marked: range  # the numbers of the root cause's lines; its message stands on the last
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.lines) - 1
+
+
+def excerpt_of(text: str, cause: LoggedError | None) -> Excerpt:
+    # Redact before cutting, or half a secret would pass; and after cleaning, which can join one up.
+    lines = redact(_printable(text)).removesuffix("\n").split("\n")
+    marked = range(cause.first_line or cause.line, cause.line + 1) if cause and cause.line else range(0)
+    centre = marked[-1] if marked else len(lines)
+    start = max(0, min(centre - MAX_LINES // 2, len(lines) - MAX_LINES))
+    wanted = cause.message.partition("\n")[0][:40] if cause else ""
+    shown = (
+        _shortened(line, wanted if number == centre else "")
+        for number, line in enumerate(lines[start : start + MAX_LINES], start + 1)
+    )
+    return Excerpt(tuple(shown), start + 1, len(lines), marked)
+
+
+def _printable(text: str) -> str:
+    return inert(click.unstyle(text).replace("\r\n", "\n").replace("\r", " "))
+
+
+def _shortened(line: str, wanted: str) -> str:
+    """Keeps the surroundings of `wanted`, else both ends: a whole log can stand on one line."""
+    if len(line) <= MAX_WIDTH:
+        return line
+    half = MAX_WIDTH // 2
+    at = line.find(wanted) if wanted else -1
+    if at < 0:
+        return f"{line[:half]} … {line[-half:]}"
+    start, end = max(0, at - half), at + half
+    return ("… " if start else "") + line[start:end] + (" …" if end < len(line) else "")

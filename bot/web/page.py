@@ -1,0 +1,47 @@
+"""HTML for the page and for one answer. Everything that goes into it is escaped."""
+
+import re
+from urllib.parse import urlencode
+
+import jinja2
+
+from bot.web.excerpt import excerpt_of
+from bot.web.intake import Limits
+from kb.answer import Answer, Match
+from kb.logs.model import LoggedError
+from kb.terminal import inert, one_line
+from kb.thread import parse_address
+
+
+def render_page(limits: Limits) -> str:
+    return _templates.get_template("page.html").render(limits=limits)
+
+
+def render_answer(answer: Answer, text: str) -> str:
+    return _templates.get_template("answer.html").render(answer=answer, log=excerpt_of(text, answer.cause))
+
+
+def _is_web_address(url: str) -> bool:
+    return re.match(r"https?://\S", url, re.IGNORECASE) is not None
+
+
+def _short_name(match: Match) -> str:
+    address = parse_address(match.url)
+    return f"{address.repo}#{address.number}" if address else match.repo
+
+
+def _github_search(cause: LoggedError) -> str:
+    return "https://github.com/search?" + urlencode({"q": one_line(cause.headline)[:120], "type": "issues"})
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("bot.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.tests["web_address"] = _is_web_address
+_templates.filters.update(
+    inert=inert, one_line=one_line, short_name=_short_name, github_search=_github_search
+)

@@ -1,0 +1,52 @@
+"""Listening on a port until told to stop."""
+
+import errno
+import logging
+import socket
+from collections.abc import Callable, Collection
+
+from aiohttp import web
+
+from bot.web.app import create_app
+from bot.web.guards import is_loopback
+from kb import KnowledgeBase
+from kb.errors import KbError
+
+
+def run(
+    base: KnowledgeBase, host: str, port: int, allowed_hosts: Collection[str], say: Callable[[str], None]
+) -> None:
+    with _listen(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        local = is_loopback(address)
+        app = create_app(base.search, hosts=[host, *allowed_hosts] if local or allowed_hosts else None)
+        base.warm_up()
+        if not local:
+            say("There is no login: anyone who can reach this address can search the store.")
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        web.run_app(
+            app,
+            sock=listener,
+            access_log=None,
+            logger=_silent_logger(),
+            shutdown_timeout=5,
+            print=lambda _: say(f"Serving on {url} (Ctrl+C stops it)"),
+        )
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as fault:
+        if fault.errno == errno.EADDRINUSE:
+            raise KbError(f"Port {port} is in use: choose another with --port.") from fault
+        if fault.errno == errno.EACCES:
+            raise KbError(f"You may not listen on port {port}: choose another with --port.") from fault
+        raise KbError(f"Cannot listen on {host}: give --host an address of this machine.") from fault
+
+
+def _silent_logger() -> logging.Logger:
+    """aiohttp reports a malformed request by quoting it, and it may be a piece of a paste."""
+    logger = logging.getLogger("bot.web.protocol")
+    logger.disabled = True
+    return logger
