@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -13,7 +13,7 @@ from kb.fixes.model import Fix
 __all__ = ["VersionNote", "version_note", "versions_in"]
 
 # Most training and serving libraries have dropped support for a release within a year.
-_OLD_PIN_DAYS = 365
+_OLD_PIN = timedelta(days=365)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +28,17 @@ def version_note(fix: Fix, installed: Mapping[str, str], *, today: date | None =
     at_hand = _parsed(installed.get(canonicalize_name(fix.package)))
     fixed_in, pin = _parsed(fix.fixed_in), _parsed(fix.pin)
     if at_hand and fixed_in:
-        return _against_release(fix.package, at_hand, fixed_in)
+        return _against_release(fix, at_hand, fixed_in)
     return _against_pin(fix, at_hand, pin, today or date.today()) if pin else None
 
 
-def _against_release(package: str, at_hand: Version, fixed_in: Version) -> VersionNote:
-    have = f"you have {package} {at_hand}"
+def _against_release(fix: Fix, at_hand: Version, fixed_in: Version) -> VersionNote:
+    # The release of a pull request is inferred from dates.
+    fixed = "probably fixed" if "/pull/" in fix.url else "fixed"
+    facts = f"you have {fix.package} {at_hand}, {fixed} in {fixed_in}"
     if at_hand < fixed_in:
-        return VersionNote(f"{have}, fixed in {fixed_in}")
-    return VersionNote(
-        f"{have}, fixed in {fixed_in}; you are already past the fix: this may be a regression", past_fix=True
-    )
+        return VersionNote(facts)
+    return VersionNote(f"{facts}; you are already past the fix: this may be a regression", past_fix=True)
 
 
 def _against_pin(fix: Fix, at_hand: Version | None, pin: Version, today: date) -> VersionNote | None:
@@ -47,7 +47,7 @@ def _against_pin(fix: Fix, at_hand: Version | None, pin: Version, today: date) -
         parts.append(f"you already have {fix.package} {at_hand}, so this may be another problem")
     elif at_hand:
         parts.append(f"you have {fix.package} {at_hand}, the thread used {pin}")
-    if fix.date and (today - date.fromisoformat(fix.date)).days > _OLD_PIN_DAYS:
+    if fix.date and fix.date < (today - _OLD_PIN).isoformat():
         parts.append(f"this pin is old ({fix.date[:7]}): try a current {fix.package} first")
     return VersionNote("; ".join(parts)) if parts else None
 

@@ -1,0 +1,145 @@
+"""The common actions in a sentence, English or Chinese, each put as a short English phrase."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from indexer.fixes.commands import export_command, install_command
+from indexer.fixes.cues import CHINESE, cues_in
+from indexer.fixes.packages import Setting, display_name, package_name
+from kb.resources import load_table
+
+_TABLE = load_table("fix_actions.toml")
+_CLAUSE_BREAK = re.compile(
+    r"(?i)[;；，。]|[.!] |,? \b(?=but|however|because|since (?!v?\d)|although|though|while|whereas|instead of|rather than)|(?=但是?|不过)"
+)
+# The action in such a clause is what went wrong, or what not to do.
+_WARNS = re.compile(
+    r"(?i)\b(?:not|never|avoid|without|stop|instead of|rather than|broke\w*|breaks|fail\w*|crash\w*|caus\w+|trigger\w*)\b|n['’]t\b"
+    r"|不要|别|不能|(?<!不)(?<!不会)(?<!不再)(?<!避免)(?:报错|出错|失败)|导致"
+)
+_FLAG_WITH_VALUE = re.compile(r"`(--[\w-]+) ([^`]+)`")
+_TO_A_VERSION = {"upgrade", "downgrade", "pin", "release"}
+_ON_A_PACKAGE = {
+    "newer": "upgrade {}", "older": "downgrade {}", "latest": "upgrade {} to the latest version",
+    "install": "install {}", "reinstall": "reinstall {}", "uninstall": "uninstall {}",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    phrase: str
+    command: str | None = None
+    package: str | None = None
+    fixed_in: str | None = None
+    pin: str | None = None
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    """A part may be used twice in one pattern, so its groups are numbered."""
+    text = re.sub(r"\{([a-z_]+)\}", lambda part: _TABLE["parts"][part[1]], pattern)
+    numbers = count()
+    text = re.sub(r"\(\?P<(\w+)>", lambda group: f"(?P<{group[1]}_{next(numbers)}>", text)
+    return re.compile(rf"(?:(?<![a-z0-9_.-])|(?![a-z0-9_.-])){text}", re.IGNORECASE)
+
+
+_PATTERNS = [(kind, _compile(pattern)) for kind, row in _TABLE["patterns"].items() for pattern in row]
+
+
+def actions_in(sentence: str, setting: Setting) -> tuple[list[Action], str]:
+    """The actions in order, and the words that they leave unaccounted for."""
+    # A no-break space keeps a flag with its value once the backticks are gone.
+    text = _FLAG_WITH_VALUE.sub(lambda flag: "\u00a0".join(flag[0].split()), sentence).replace("`", "")
+    actions, leftover = [], []
+    for clause in _CLAUSE_BREAK.split(text):
+        found: list[tuple[int, Action]] = []
+        if not _WARNS.search(clause) and "failed" not in cues_in(clause):
+            for kind, pattern in _PATTERNS:
+                for match in pattern.finditer(clause):
+                    if action := _action(kind, _groups(match), text, setting):
+                        found.append((match.start(), action))
+                        clause = clause[: match.start()] + "~" * len(match[0]) + clause[match.end() :]
+        actions += [action for _, action in sorted(found, key=lambda pair: pair[0])]
+        leftover.append(clause)
+    return list(dict.fromkeys(actions)), " ; ".join(leftover)
+
+
+def _groups(match: re.Match[str]) -> dict[str, str]:
+    return {name.partition("_")[0]: text for name, text in match.groupdict().items() if text}
+
+
+def _action(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -> Action | None:
+    name, value = parts.get("name", "").replace("\u00a0", " "), parts.get("value", "")
+    if kind in _TO_A_VERSION:
+        package = _package(parts, sentence, setting)
+        return _to_version(kind, package, parts) if package else None
+    if kind in _ON_A_PACKAGE:
+        package = setting.known(name) if name else setting.implied(sentence)
+        command = (
+            install_command(package, upgrade=kind != "install") if kind in _INSTALLS and package else None
+        )
+        return Action(_ON_A_PACKAGE[kind].format(package), command, package) if package else None
+    match kind:
+        case "pull":
+            where = "" if name.lower() in ("", setting.repo.lower()) else name
+            return Action(f"fixed by pull request {where}#{value}: use a version that includes it")
+        case "source":
+            return _from_source(name, sentence, setting)
+        case "variable":
+            return Action(f"set the environment variable {name}={value}", export_command(name, value))
+        case "unset":
+            return Action(f"unset the environment variable {name}", f"unset {name}")
+        case "flag":
+            return Action(f"pass {name}")
+        case "drop_flag":
+            return Action(f"leave out {name}")
+        case _:
+            if package := setting.known(name):
+                return _to_version("pin", package, parts) if re.fullmatch(r"\d+(\.\d+)+", value) else None
+            return Action(f"set {name}={value}")
+
+
+_INSTALLS = {"newer", "latest", "install"}
+
+
+def _package(parts: dict[str, str], sentence: str, setting: Setting) -> str | None:
+    name = parts.get("name")
+    if name is None or name.lower() in ("it", "release"):
+        return setting.implied(sentence, parts["value"]) or _subject(sentence)
+    return setting.known(name) or (package_name(name) if parts.get("bound") == "==" else None)
+
+
+def _subject(sentence: str) -> str | None:
+    """In Chinese the package often comes before the verb, as the sentence's only foreign word."""
+    found = re.search(r"[把将] ?([A-Za-z][\w-]{1,40}?) ?(?:库|包)?的?(?:版本)?[从由升降回退更]", sentence)
+    return package_name(found[1]) if found and not CHINESE.search(found[1]) else None
+
+
+def _to_version(kind: str, package: str, parts: dict[str, str]) -> Action:
+    version, bound = parts["value"], parts.get("bound", "").replace("below ", "<")
+    if bound in ("<", "<=", ">"):
+        return Action(f"use {package}{bound}{version}", install_command(package, bound + version), package)
+    if kind == "release" or bound == ">=" or "onward" in parts:
+        phrase = f"upgrade {package} to {version} or later"
+        if kind == "release":
+            phrase = f"fixed in {package} {version}: upgrade to it or later"
+        return Action(phrase, install_command(package, f">={version}"), package, fixed_in=version)
+    # "2.3" names a series, and ==2.3 would install its first release.
+    command = install_command(package, f"=={version}" + ".*" * bool(re.fullmatch(r"\d+\.\d+", version)))
+    if kind == "upgrade":
+        return Action(f"upgrade {package} to {version}", command, package, fixed_in=version)
+    phrase = f"downgrade {package} to {version}" if kind == "downgrade" else f"use {package} {version}"
+    return Action(phrase, command, package, pin=version)
+
+
+def _from_source(written: str, sentence: str, setting: Setting) -> Action | None:
+    names = (
+        list(_listed(written, setting)) if written.strip() not in ("", "it") else [setting.implied(sentence)]
+    )
+    known = [display_name(name) for name in names if name]
+    return Action(f"build {' and '.join(known)} from source") if len(known) == len(names) else None
+
+
+def _listed(written: str, setting: Setting) -> Iterator[str | None]:
+    return (setting.known(word) for word in re.findall(r"[A-Za-z][A-Za-z0-9_.-]*", written) if word != "and")

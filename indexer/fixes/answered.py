@@ -1,0 +1,91 @@
+"""Which of a thread's errors a fix answered."""
+
+import re
+from collections.abc import Sequence
+
+from indexer.fixes.conversation import Speaker, Turn
+from indexer.fixes.passages import Kind
+from kb.entry import PostedError
+from kb.logs.model import Role
+
+_WORD = re.compile(r"[A-Za-z_]{2,}")
+_FEWEST_WORDS = 4  # of a message that can be recognised inside another
+
+
+def keys_answered(
+    turn: Turn, line: int, turns: Sequence[Turn], errors: Sequence[PostedError]
+) -> tuple[str, ...]:
+    """Empty where the remedy at `line` of `turn` goes for every error in the thread."""
+    logs: dict[int, list[PostedError]] = {}
+    for posted in errors:
+        logs.setdefault(posted.post, []).append(posted)
+    if turn.number == 0 and turn.speaker is Speaker.UNKNOWN:
+        answered = _just_above(line, logs.get(0, []))
+    else:
+        answered = _in_play(turn, line, {other.number: other for other in turns}, logs)
+    if not answered:
+        return ()
+    problems = [posted for posted in answered if posted.error.role is Role.FAILURE]
+    restated = [posted for posted in errors if any(_restates(posted, problem) for problem in problems)]
+    keys = dict.fromkeys(posted.key for posted in (*answered, *restated))
+    return () if all(posted.key in keys for posted in errors) else tuple(keys)
+
+
+def _just_above(line: int, log: list[PostedError]) -> list[PostedError]:
+    """A page without authors runs many posts together, so only the nearest failure is meant."""
+    above = sorted(
+        (posted for posted in log if posted.error.line <= line), key=lambda posted: posted.error.line
+    )
+    failures = [position for position, posted in enumerate(above) if posted.error.role is Role.FAILURE]
+    return above[failures[-1] :] if failures else log
+
+
+def _in_play(
+    turn: Turn, line: int, turns: dict[int, Turn], logs: dict[int, list[PostedError]]
+) -> list[PostedError]:
+    """The latest log of whoever is being helped, and the earlier ones that it only repeats."""
+    own = [posted for posted in logs.get(turn.number, []) if posted.error.line <= line or turn.number == 0]
+    earlier = [
+        turns[number] for number in sorted(logs, reverse=True) if number < turn.number and number in turns
+    ]
+    helped = _helped(turn, earlier)
+    chain = [turn] * bool(own) + [other for other in earlier if _is_on_the_way(other, helped)]
+    answered: list[PostedError] = []
+    for other in chain:
+        log = own if other is turn else logs[other.number]
+        answered += log
+        if any(posted.is_cause for posted in log) and not _continues(other, turn):
+            break
+    return answered or [posted for log in logs.values() for posted in log][:1]
+
+
+def _helped(turn: Turn, with_logs: list[Turn]) -> Turn | None:
+    """A bystander whose own log is under discussion; None for the reporter."""
+    asker = turn.answers if turn.names_whom_it_answers or turn.follows_directly else None
+    for person in (turn, asker):
+        if person and person.speaker is Speaker.BYSTANDER:
+            theirs = (other for other in with_logs if other is person or other.shares_author_with(person))
+            if found := next(theirs, None):
+                return found
+    return None
+
+
+def _is_on_the_way(other: Turn, helped: Turn | None) -> bool:
+    if other.speaker in (Speaker.REPORTER, Speaker.UNKNOWN):
+        return helped is None or other.number < helped.number
+    return helped is not None and other.shares_author_with(helped)
+
+
+def _continues(other: Turn, fixing: Turn) -> bool:
+    """Whether a log is offered as more of the problem before it."""
+    if "new_error" in other.cues:
+        return False
+    was_asked_for = other.answers is not None and "asks" in other.answers.cues
+    is_silent = not other.of_kind(Kind.SENTENCE) and other.speaker is Speaker.REPORTER
+    explains = other is fixing and other.speaker is not Speaker.BYSTANDER
+    return bool(was_asked_for or is_silent or explains or other.cues & {"same", "failed"})
+
+
+def _restates(posted: PostedError, problem: PostedError) -> bool:
+    ours, theirs = (set(_WORD.findall(each.error.headline)) for each in (posted, problem))
+    return min(len(ours), len(theirs)) >= _FEWEST_WORDS and (ours <= theirs or theirs <= ours)

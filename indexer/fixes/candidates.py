@@ -1,0 +1,56 @@
+"""Every turn that could be offered as the fix, with the evidence for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from indexer.fixes.conversation import Turn
+from indexer.fixes.packages import Setting
+from indexer.fixes.passages import Kind
+from indexer.fixes.remedy import Remedy, remedy_in
+from indexer.fixes.signals import signals_of
+from indexer.fixes.standing import has_failed, standing_of
+from indexer.fixes.trust import is_trusted
+from indexer.fixes.wording import named_action
+from kb.fixes.model import Standing
+from kb.thread import Thread
+
+_TRIED = (Standing.REPORTER, Standing.OTHER_USER)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    turn: Turn
+    remedy: Remedy
+    setting: Setting
+    standing: Standing
+    signals: dict[str, float]
+
+
+def candidates_in(thread: Thread, turns: Sequence[Turn]) -> list[Candidate]:
+    candidates = []
+    untrusted: set[Turn] = set()
+    for position, turn in enumerate(turns):
+        remedy = remedy_in(turn)
+        # Praise for a planted download is part of the same trick.
+        vouches_for_untrusted = turn.answers in untrusted and remedy and not remedy.is_specific
+        if vouches_for_untrusted or not is_trusted(turn, remedy, thread.repo):
+            untrusted.add(turn)
+        elif remedy and not has_failed(turn, remedy):
+            setting, standing = Setting(thread.repo, _nearby(turn)), standing_of(turn, remedy)
+            signals = signals_of(thread, turns, position, remedy) | _of_verdict(remedy, setting, standing)
+            candidates.append(Candidate(turn, remedy, setting, standing, signals))
+    return candidates
+
+
+def _nearby(turn: Turn) -> str:
+    turns = (turn, turn.answers) if turn.answers and turn.answers.number else (turn,)
+    return " ".join(passage.text for each in turns for passage in each.of_kind(Kind.SENTENCE))
+
+
+def _of_verdict(remedy: Remedy, setting: Setting, standing: Standing) -> dict[str, float]:
+    signals = {f"standing_{standing}": 1.0}
+    if remedy.is_concrete and named_action(remedy, setting):
+        signals["named_action"] = 1.0
+        if standing in _TRIED or remedy.cues & {"solved", "workaround"}:
+            signals["named_action_worked"] = 1.0
+    return signals

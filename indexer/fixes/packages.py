@@ -1,0 +1,52 @@
+"""Which software a sentence speaks of."""
+
+import re
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
+
+from kb.resources import load_table
+
+_TABLE = load_table("fix_packages.toml")
+_ALIASES: dict[str, str] = load_table("versions.toml")["aliases"]
+INSTALLABLE = frozenset(_TABLE["installable"])
+_KNOWN = INSTALLABLE | frozenset(_TABLE["other"])
+_INSTALLERS = {"pip", "conda", "docker", "wheel"}  # named in passing in every other comment
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+_LIKE_PYTHON_OR_CUDA = re.compile(r"3\.(?:[6-9]|1\d)\b|1[1-3]\.\d$")
+
+
+def package_name(written: str) -> str:
+    name = canonicalize_name(written)
+    return _ALIASES.get(name, name)
+
+
+def display_name(name: str) -> str:
+    return str(_TABLE["display"].get(name, name))
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """Where a sentence was said."""
+
+    repo: str
+    nearby: str = ""  # its post, and the post that it answers
+
+    @property
+    def project(self) -> str | None:
+        return package_name(self.repo.partition("/")[2]) or None
+
+    def known(self, written: str) -> str | None:
+        name = package_name(written)
+        return name if name in _KNOWN or name == self.project else None
+
+    def implied(self, sentence: str, version: str = "") -> str | None:
+        """The package meant by a bare "upgrade to 1.2", where only one can be."""
+        if in_sentence := self._named_in(sentence):
+            return in_sentence.pop() if len(in_sentence) == 1 else None
+        if _LIKE_PYTHON_OR_CUDA.match(version) or self._named_in(self.nearby) - {self.project}:
+            return None
+        return self.project
+
+    def _named_in(self, text: str) -> set[str]:
+        return {name for word in set(_NAME.findall(text)) if (name := self.known(word))} - _INSTALLERS

@@ -1,0 +1,86 @@
+"""Other threads that this one says hold the answer."""
+
+import re
+from collections.abc import Iterator
+
+from indexer.fixes.conversation import Speaker, Turn, turns_of
+from indexer.fixes.cues import plain_words
+from indexer.fixes.passages import Kind
+from kb.resources import load_table
+from kb.thread import Address, Thread, canonical_url, parse_address
+
+_TABLE = load_table("fix_references.toml")
+_REFERENCE = re.compile(
+    r"https?://[\w.-]{1,100}/[\w.-]{1,100}/[\w.-]{1,100}/(?:issues|discussions)/\d{1,9}[A-Za-z0-9#/?=_-]*"
+    r"|(?<![A-Za-z0-9&/.-])(?P<repo>[A-Za-z0-9-]{1,40}/[A-Za-z0-9_.-]{1,100})?#(?P<number>[1-9]\d{0,8})(?![A-Za-z0-9])"
+)
+_MAY_REFER = re.compile(r"#\d|/issues/\d|/discussions/\d")
+_CODE = re.compile(r"`[^`]*`")
+_MARK = "\ue000"  # stands for the reference in hand
+_MOST = 5
+_PATTERNS = {
+    name: (
+        re.compile(f" (?:{'|'.join(row['en'])})(?= )"),
+        re.compile("|".join(row["zh"]).replace("THIS", _MARK)),
+    )
+    for name, row in _TABLE.items()
+}
+_STRENGTHS = ("duplicate", "holds_answer", "same_problem")
+
+
+def find_references(thread: Thread) -> tuple[str, ...]:
+    """Canonical URLs, likeliest first. Mere mentions and refuted ones are left out."""
+    home = parse_address(thread.url)
+    claims: list[tuple[int, bool, str]] = []
+    refuted = {thread.url}
+    for turn in turns_of(thread) if any(_MAY_REFER.search(post.body) for post in thread.posts) else ():
+        for url, claim in _claims(turn, home):
+            if claim == "denied" or _is_rejected(turn):
+                refuted.add(url)
+            elif turn.number or claim == "duplicate":  # a reporter cites what did not help
+                claims.append((_STRENGTHS.index(claim), turn.speaker is not Speaker.MAINTAINER, url))
+    recorded = [canonical_url(thread.duplicate_of)] if thread.duplicate_of else []
+    said = [url for *_, url in sorted(claims, key=lambda claim: claim[:2]) if url not in refuted]
+    return tuple(url for url in dict.fromkeys(recorded + said) if url != thread.url)[:_MOST]
+
+
+def _claims(turn: Turn, home: Address | None) -> Iterator[tuple[str, str]]:
+    for passage in turn.passages:
+        if passage.kind is Kind.SENTENCE or (passage.kind is Kind.LOG and _REFERENCE.fullmatch(passage.text)):
+            sentence = _CODE.sub("`code`", passage.text)
+            for reference in list(_REFERENCE.finditer(sentence))[:_MOST]:
+                marked = sentence[: reference.start()] + _MARK + sentence[reference.end() :]
+                url, claim = _url(reference, home), _claim(marked, passage.cues)
+                if url and claim:
+                    yield url, claim
+
+
+def _claim(marked: str, cues: frozenset[str]) -> str | None:
+    words = plain_words(marked.replace(_MARK, " thisreference ")).replace("thisreference", "THIS")
+    for name, (english, chinese) in _PATTERNS.items():
+        if english.search(words) or chinese.search(marked):
+            # "Please share logs, see #9" points at a guide to reporting.
+            return None if name == "aside" or (name == "holds_answer" and "asks" in cues) else name
+    return None
+
+
+def _is_rejected(turn: Turn) -> bool:
+    replies = [reply for reply in turn.replies if reply.speaker is Speaker.REPORTER]
+    denials = (
+        _claim(passage.text, passage.cues)
+        for reply in replies[:1]
+        for passage in reply.of_kind(Kind.SENTENCE)
+    )
+    return bool(turn.number and replies) and (replies[0].reports_failure or "denied" in denials)
+
+
+def _url(reference: re.Match[str], home: Address | None) -> str | None:
+    if not reference["number"]:
+        address = parse_address(reference[0])
+        return address.url if address and address.host == (home.host if home else "github.com") else None
+    repo = reference["repo"] or (home and home.repo)
+    return (
+        Address(home.host if home else "github.com", repo, "issues", int(reference["number"])).url
+        if repo
+        else None
+    )

@@ -1,0 +1,83 @@
+"""Anyone can comment: what is never offered as a fix."""
+
+import re
+from collections.abc import Iterable
+
+from indexer.fixes.conversation import Speaker, Turn
+from indexer.fixes.passages import COMMAND, Kind
+from indexer.fixes.remedy import Remedy
+from kb.resources import load_table
+
+_TABLE = load_table("fix_trust.toml")
+_ENDINGS = "|".join(_TABLE["download_endings"])
+_FETCH = r"\b(?:curl|wget|irm|iwr|invoke-webrequest|invoke-restmethod|base64)\b"
+_RUNS_A_DOWNLOAD = re.compile(
+    rf"{_FETCH}[^\n]{{0,400}}?(?:\||&&|;|\n) ?(?:sudo (?:-\w+ )*)?(?:env )?(?:\w+=\S* )*(?:/\S*/)?"
+    r"(?:(?:ba|z|da|k|fi)?sh|python[\d.]*(?! -m)|perl|ruby|node|iex|pwsh|powershell|invoke-expression|source|chmod)\b"
+    rf"|(?:<\(|\$\(|\biex ?\(+|\beval .?) ?{_FETCH}|downloadstring|powershell[^\n]{{0,80}} -e(?:nc\w*)? |\bmshta |exec\([^\n]{{0,80}}(?:urlopen|requests\.get|b64decode)"
+)
+_LINK = re.compile(
+    r"(?:https?|ftp|ssh)://(?:[^\s/@]{1,200}@)?([a-z0-9.-]{1,200})([^\s)\"'`>，。]{0,400})|git@([a-z0-9.-]{1,200}):(\S{0,400})"
+)
+_FILE_HOST = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, _TABLE['file_hosts']))})/")
+_DOWNLOAD = re.compile(rf"\.(?:{_ENDINGS})(?:$|[?#.,])|/releases/download/")
+_ATTACHED_ARCHIVE = re.compile(
+    r"\b(?:download|attached|unzip|extract|unpack)\w*\b[^\n]{0,80}\.(?:zip|rar|7z|exe)\b|(?:下载|解压|附件)[^\n]{0,40}\.(?:zip|rar|7z|exe)|提取码|解压密码"
+)
+# What stands before a link that is to be installed from or fetched.
+_INSTALLS_FROM = re.compile(
+    r"(?:index[\w-]*|find[-_]links|\s-[ifc]|channel|endpoint|mirror|registry|\burl|git)[\s\"'=:\[`]{1,6}$|git\+$"
+    r"|\b(?:install|clone|add|pull|fetch|download\w*|wget|curl|fork|wheels?)\b[^\n]{0,80}$|(?:下载|安装|换源|镜像|分支)[^\n]{0,30}$"
+)
+_READING_MATTER = re.compile(
+    r"/(?:issues|pull|discussions|blob|commit|user-attachments/assets|questions|docs?|blog|wiki)\b"
+)
+_OWN_FORK = re.compile(
+    r"\b(?:my|our|this) (?:own |patched )?fork\b|我的?(?:fork|分支)|\bconda install[^\n]{0,80} -c (?!conda-forge|nvidia|pytorch|defaults)"
+)
+
+
+def is_trusted(turn: Turn, remedy: Remedy | None, repo: str) -> bool:
+    text = _proposed(turn, remedy).lower()
+    if _RUNS_A_DOWNLOAD.search(text.replace("\\\n", " ")):
+        return False
+    if turn.speaker is Speaker.MAINTAINER:
+        return True
+    if _FILE_HOST.search(text) or _ATTACHED_ARCHIVE.search(text) or _OWN_FORK.search(text):
+        return False
+    return not any(_installs_from_elsewhere(link, repo) for link in _LINK.finditer(text))
+
+
+def _proposed(turn: Turn, remedy: Remedy | None) -> str:
+    """The remedy and the steps around it. A report's other commands and files only show the failure."""
+    if turn.number == 0:
+        return f"{remedy.text}\n{remedy.following.text if remedy.following else ''}" if remedy else ""
+    logged = (line for log in turn.of_kind(Kind.LOG) for line in log.text.split("\n"))
+    said = (passage.text for passage in turn.of_kind(Kind.SENTENCE, Kind.CODE))
+    return "\n".join((*said, *filter(COMMAND.match, logged)))
+
+
+def _installs_from_elsewhere(link: re.Match[str], repo: str) -> bool:
+    host, path = (link[1] or link[3]).rstrip("."), link[2] or link[4] or ""
+    if _is_related(host, path, repo):
+        return False
+    if _DOWNLOAD.search(path):
+        return True
+    before = link.string[max(0, link.start() - 120) : link.start()]
+    is_reading_matter = host.startswith("docs.") or _READING_MATTER.search(path)
+    is_argument = COMMAND.search(before.rpartition("\n")[2]) or before.endswith("git+")
+    return bool(_INSTALLS_FROM.search(before) and (is_argument or not is_reading_matter))
+
+
+def _is_related(host: str, path: str, repo: str) -> bool:
+    if host not in ("github.com", "raw.githubusercontent.com"):
+        return _is_under(host, (*_TABLE["vendors"], *_TABLE["placeholders"]))
+    owner, *rest = path.strip("/").split("/")
+    # Anyone's attachment, and anyone's unmerged pull request, is served under the project's own name.
+    if rest[1:2] == ["files"] or "refs/pull" in path or ".." in rest:
+        return False
+    return owner == repo.partition("/")[0].lower() or owner in _TABLE["upstreams"]
+
+
+def _is_under(host: str, domains: Iterable[str]) -> bool:
+    return any(host == domain or host.endswith(f".{domain}") for domain in domains)
