@@ -46,9 +46,15 @@ class Ingester:
     def _encoder(self) -> Encoder | None:
         return open_encoder(self._model)
 
-    def add(self, threads: Iterable[Thread], *, vectors: Mapping[int, bytes] | None = None) -> Tally:
+    def add(
+        self,
+        threads: Iterable[Thread],
+        *,
+        vectors: Mapping[int, bytes] | None = None,
+        tally: Tally | None = None,
+    ) -> Tally:
         """`vectors` are ready-made ones by key; the caller checks that the store's encoder made them."""
-        tally = Tally()
+        tally = tally or Tally()
         self._write(self._changed(threads, tally), tally, vectors)
         return tally
 
@@ -91,7 +97,7 @@ class Ingester:
             current = digest_of(thread), DERIVATION_VERSION, len(thread.posts)
             if stored == current:
                 tally.unchanged += 1
-            elif stored and thread.partial and stored[2] >= len(thread.posts) and stored[0] != current[0]:
+            elif stored and thread.partial and stored[0] != current[0] and self._is_fuller(stored[2], thread):
                 tally.kept_fuller.append(thread.url)
             else:
                 tally.updated += bool(stored)
@@ -100,6 +106,13 @@ class Ingester:
                 if len(on_their_way) > 3 * BATCH_SIZE:
                     del on_their_way[next(iter(on_their_way))]
                 yield thread
+
+    def _is_fuller(self, post_count: int, partial: Thread) -> bool:
+        """Of two partial copies that are as long as each other, the later one is taken."""
+        if post_count != len(partial.posts):
+            return post_count > len(partial.posts)
+        stored = self._store.thread(partial.url)
+        return not (stored and stored.partial)
 
     def _write(
         self, threads: Iterable[Thread], tally: Tally, vectors: Mapping[int, bytes] | None = None

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kb.store.store import Store
 
+_STARTING_WITH = "FROM state WHERE namespace = ?1 AND key BETWEEN ?2 AND ?2 || char(0x10FFFF)"
+
 
 @dataclass(frozen=True)
 class State:
@@ -17,8 +19,8 @@ class State:
         rows = self.store.rows("SELECT value FROM state WHERE namespace = ? AND key = ?", self.namespace, key)
         return json.loads(rows[0][0]) if rows else default
 
-    def items(self) -> list[tuple[str, Any]]:
-        rows = self.store.rows("SELECT key, value FROM state WHERE namespace = ?", self.namespace)
+    def items(self, prefix: str = "") -> list[tuple[str, Any]]:
+        rows = self.store.rows(f"SELECT key, value {_STARTING_WITH}", self.namespace, prefix)
         return [(key, json.loads(value)) for key, value in rows]
 
     def set(self, key: str, value: Any) -> None:
@@ -28,3 +30,7 @@ class State:
     def delete(self, key: str) -> None:
         with self.store.writing():
             self.store.rows("DELETE FROM state WHERE namespace = ? AND key = ?", self.namespace, key)
+
+    def clear(self, prefix: str = "") -> None:
+        with self.store.writing():
+            self.store.rows(f"DELETE {_STARTING_WITH}", self.namespace, prefix)
