@@ -1,0 +1,68 @@
+"""What the writing commands show: progress and notices on standard error, results on standard output."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kb.terminal import inert
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from indexer.ingest import Ingester, Tally
+    from kb.store import Store
+
+
+def note(message: object) -> None:
+    from tqdm import tqdm
+
+    tqdm.write(inert(str(message)), file=sys.stderr)
+
+
+def progress_bar(label: str, total: int | None = None) -> "tqdm[Any]":
+    """A log file gets a line every half minute, where a terminal gets a live bar."""
+    from tqdm import tqdm
+
+    pace = 0.1 if sys.stderr.isatty() else 30
+    return tqdm(
+        desc=inert(label),
+        total=total,
+        unit=" threads",
+        leave=False,
+        mininterval=pace,
+        maxinterval=pace,
+        delay=pace,
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def show_tally(label: str, tally: "Tally", **others: int) -> None:
+    parts = [f"{tally.added:,} added", f"{tally.updated:,} updated", f"{tally.unchanged:,} unchanged"]
+    parts += [f"{count:,} {name.replace('_', ' ')}" for name, count in others.items() if count]
+    click.echo(inert(f"{label}: {', '.join(parts)}."))
+
+
+@contextmanager
+def ingesting(
+    db: Path | None, model: str | None, *, switch_model: bool = False
+) -> Iterator[tuple["Store", "Ingester"]]:
+    from indexer.ingest import Ingester
+    from kb.store import Store
+
+    with Store.open(db, write=True) as store:
+        ingester = Ingester(store, model, switch_model=switch_model)
+        try:
+            yield store, ingester
+            ingester.finish()
+        except KeyboardInterrupt:
+            note("\nStopped. What was stored is kept: run the command again to go on.")
+            raise click.exceptions.Exit(130) from None
+        if ingester.notice:
+            note(ingester.notice)

@@ -1,0 +1,30 @@
+"""`kb reindex`"""
+
+from pathlib import Path
+
+import click
+
+from indexer.commands.console import counted, ingesting, progress_bar
+from kb.cli.options import db_option, model_option
+
+
+@click.command()
+@model_option
+@db_option
+def reindex(model: str | None, db: Path | None) -> None:
+    """Derive errors, fixes and vectors again from the stored threads.
+
+    It needs no network. Run it after upgrading kb, or with --model to switch the store's encoder.
+
+    \b
+    Example:
+      kb reindex --model paraphrase-multilingual-MiniLM-L12-v2
+    """
+    with (
+        ingesting(db, model, switch_model=True) as (store, ingester),
+        progress_bar("Deriving", sum(store.repos().values())) as bar,
+    ):
+        tally = ingester.rederive(bar.update)
+    click.echo(
+        f"{counted(tally.updated, 'thread')} derived again, {counted(tally.embedded, 'text')} embedded."
+    )

@@ -1,0 +1,117 @@
+"""`kb export`, `kb snapshot` and `kb pull`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.commands.console import counted, ingesting, note, progress_bar, show_tally
+from kb.cli.options import db_option, model_option
+from kb.errors import KbError
+from kb.terminal import one_line
+
+if TYPE_CHECKING:
+    from kb.store import Store
+
+_repo_option = click.option(
+    "--repo", "repos", multiple=True, metavar="OWNER/NAME", help="Only this one. Repeatable."
+)
+_OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+
+
+@click.command()
+@click.argument("file", type=_OUTPUT, default="-")
+@_repo_option
+@db_option
+def export(file: Path, repos: tuple[str, ...], db: Path | None) -> None:
+    """Write the threads as JSON Lines that `kb index` reads back.
+
+    With no FILE they go to standard output. A name ending in .gz is compressed.
+
+    \b
+    Example:
+      kb export threads.jsonl.gz --repo InternLM/xtuner
+    """
+    from indexer.files.records import record_from_thread
+    from indexer.sharing.output import chosen_urls, threads_at, write_file, write_lines
+    from kb.store import Store
+
+    with Store.open(db) as store, store.reading():
+        urls = chosen_urls(store, repos)
+        records = map(record_from_thread, threads_at(store, urls))
+        if str(file) == "-":
+            write_lines(records, sys.stdout.buffer)
+        else:
+            write_file(records, _not_the_store(file, store), packed=file.suffix.lower() == ".gz")
+            _show_written(file, len(urls))
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), default="kb.snapshot")
+@_repo_option
+@db_option
+def snapshot(file: Path, repos: tuple[str, ...], db: Path | None) -> None:
+    """Write threads and vectors to one file for `kb pull`.
+
+    FILE is kb.snapshot by default. It holds no votes, chat settings or tokens.
+
+    \b
+    Example:
+      kb snapshot vllm.snapshot --repo vllm-project/vllm
+    """
+    from indexer.sharing.output import chosen_urls, threads_at, write_file
+    from indexer.sharing.snapshot import snapshot_records
+    from kb.store import Store
+
+    with Store.open(db) as store, store.reading():
+        urls = chosen_urls(store, repos)
+        write_file(
+            snapshot_records(store, threads_at(store, urls), len(urls)),
+            _not_the_store(file, store),
+            packed=True,
+        )
+    _show_written(file, len(urls))
+
+
+@click.command()
+@click.argument("source", metavar="PATH_OR_URL")
+@model_option
+@db_option
+def pull(source: str, model: str | None, db: Path | None) -> None:
+    """Check a snapshot and merge it into the store.
+
+    Where the store's copy of a thread is the later one, it stays.
+
+    \b
+    Example:
+      kb pull https://github.com/OWNER/NAME/releases/download/snapshot/kb.snapshot
+    """
+    from indexer.sharing.download import local_copy
+    from indexer.sharing.merge import can_use_vectors, merge
+    from indexer.sharing.snapshot import check_snapshot
+    from kb.encoders import NO_MODEL, choose_model
+
+    with local_copy(source) as path:
+        header = check_snapshot(path)
+        with ingesting(db, model) as (store, ingester), progress_bar("Merging", header.threads) as bar:
+            ours = choose_model(model, store.encoder_name)
+            with_vectors = can_use_vectors(store, header, ours)
+            if header.encoder and not with_vectors and ours != NO_MODEL:
+                note(
+                    f"The snapshot's vectors are from {one_line(header.encoder, 80)}, so {ours} makes them again."
+                )
+            merged = merge(store, ingester, path, header, with_vectors=with_vectors, on_thread=bar.update)
+    show_tally("Snapshot", merged.tally, kept_as_stored=merged.kept_ours + len(merged.tally.kept_fuller))
+
+
+def _not_the_store(file: Path, store: "Store") -> Path:
+    if store.path and file.exists() and file.samefile(store.path):
+        raise KbError(f"{file} is the store itself: give another name to write to.")
+    return file
+
+
+def _show_written(file: Path, count: int) -> None:
+    click.echo(
+        f"{click.format_filename(file)}: {counted(count, 'thread')}, {file.stat().st_size / 1e6:.1f} MB."
+    )

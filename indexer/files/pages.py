@@ -1,0 +1,45 @@
+"""An issue page, saved as HTML or copied as text, as a thread."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from indexer.files.fields import BadRecordError, Record
+from indexer.files.records import thread_from_record
+from kb.logs.decode import decode
+from kb.thread import Thread
+
+_HTML_START = re.compile(
+    r"\s*<(?:!doctype html|!--[^>]{0,500}>\s*<|html|head|body|meta|div|main)", re.IGNORECASE
+)
+_NOT_TEXT = re.compile(r"\A(?:%PDF-|PK\x03\x04|\{\\rtf|From: <Saved by|bplist)|\x00")
+
+
+def thread_from_page(content: bytes, *, name: str, url: str | None = None, repo: str | None = None) -> Thread:
+    record = _record(decode(content))
+    record["html_url"] = url or record.get("html_url") or record.get("url")
+    thread = thread_from_record(record, repo=repo or record.get("repo"), name=name)
+    return replace(
+        thread,
+        url=name if thread.url.startswith(f"{name}#") else thread.url,
+        title=thread.title or PurePosixPath(name).stem,
+    )
+
+
+def _record(text: str) -> Record:
+    from indexer.files.page_text import record_from_text
+
+    if not text.strip():
+        raise BadRecordError("the file is empty")
+    if _NOT_TEXT.search(text[:1000]):
+        raise BadRecordError("not a form that kb reads; give JSON, a page saved as HTML, or a page's text")
+    if not _HTML_START.match(text):
+        return record_from_text(text)
+    from bs4 import ParserRejectedMarkup
+
+    from indexer.files.page_html import record_from_html
+
+    try:
+        return record_from_html(text)
+    except (RecursionError, ParserRejectedMarkup) as fault:
+        raise BadRecordError("the HTML is damaged or nested too deeply") from fault

@@ -1,0 +1,66 @@
+"""Merging a checked snapshot into a store."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from indexer.freshness import supersedes
+from indexer.ingest import BATCH_SIZE, Ingester, Tally
+from indexer.sharing.snapshot import Header, read_snapshot, stored_dimensions
+from kb.encoders import DEFAULT_MODEL, choose_model, open_encoder
+from kb.errors import KbError
+from kb.store import Store
+from kb.thread import Thread
+
+_DEFAULT_DIMENSIONS = 384
+
+
+@dataclass
+class Merged:
+    tally: Tally = field(default_factory=Tally)
+    kept_ours: int = 0
+
+
+def can_use_vectors(store: Store, header: Header, model: str) -> bool:
+    """The store's model decides. A snapshot never gets to name a model for us to load."""
+    if header.encoder != model or (encoder := open_encoder(model)) is None:
+        return False
+    dimensions = stored_dimensions(store) or (
+        _DEFAULT_DIMENSIONS if model == DEFAULT_MODEL else encoder.encode(["how many dimensions"]).shape[1]
+    )
+    if header.dimensions != dimensions:
+        raise KbError(
+            f"The snapshot's vectors are not of the size that {model} makes, so nothing was merged."
+        )
+    return True
+
+
+def merge(
+    store: Store,
+    ingester: Ingester,
+    path: Path,
+    header: Header,
+    *,
+    with_vectors: bool,
+    on_thread: Callable[[], object],
+) -> Merged:
+    merged = Merged()
+    if with_vectors:
+        with store.writing():
+            store.state("store").set("encoder", choose_model(header.encoder, store.encoder_name))
+
+    def wanted() -> Iterator[tuple[Thread, dict[int, bytes]]]:
+        for thread, vectors in read_snapshot(path, header):
+            on_thread()
+            stored = store.thread(thread.url)
+            if stored is None or stored == thread or supersedes(thread, stored):
+                yield thread, vectors if with_vectors else {}
+            else:
+                merged.kept_ours += 1
+
+    entries = wanted()
+    while group := list(islice(entries, BATCH_SIZE)):
+        at_hand = {key: vector for _, vectors in group for key, vector in vectors.items()}
+        ingester.add((thread for thread, _ in group), vectors=at_hand, tally=merged.tally)
+    return merged
