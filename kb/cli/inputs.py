@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from kb.errors import KbError
-from kb.logs.decode import decode
-from kb.paste import MAX_PASTE_BYTES, too_large
+from kb.paste import MAX_PASTE_BYTES, text_of
 
 _LOG_ENDING = r"\.(?:log|txt|out|err|jsonl?|csv|md|gz|[oe]\d+)(?:\.\d+)?"
 _ONE_WORD_PATH = re.compile(rf"(?:[.~]{{0,2}}[/\\]|[A-Za-z]:\\)\S*|[^\s:'\"]+{_LOG_ENDING}", re.I)
@@ -34,15 +33,7 @@ class Input:
 
 
 def _read(stream: BufferedIOBase, name: str) -> str:
-    data = stream.read(MAX_PASTE_BYTES + 1)
-    if len(data) > MAX_PASTE_BYTES:
-        raise too_large(name)
-    text = decode(data)
-    # A crash can leave a run of NULs in a log, so it takes scattered ones to call a file binary.
-    start = text[:4000]
-    if len(re.findall("\0+", start)) > 3 or start.count("\ufffd") > len(start) * 0.4 > 0:
-        raise KbError(f"{name} is not text in UTF-8: give the log itself, not an archive or a screenshot.")
-    return text
+    return text_of(stream.read(MAX_PASTE_BYTES + 1), name)
 
 
 def _exists(argument: str) -> bool:
