@@ -18,7 +18,8 @@ _HEADING_WORDS = re.compile(r"\w(?:.*\w)?")
 _NOT_THE_AUTHORS = ("- [ ]", "- [x]", "- [X]", "* [ ]", "* [x]", "_No response_", "<summary>", ">")
 _MARKUP = re.compile(r"!\[[^\]\[]{0,200}\]|https?://[^\s)>]+|</?[a-zA-Z][^<>]{0,300}>|<!--.{0,300}?-->")
 _LOG_LINE = re.compile(
-    r'File "|Traceback \(most|(?:INFO|DEBUG|TRACE|WARNING|ERROR) |\[rank\d|\(\w+ pid=|\[?\d{4}-\d\d-\d\d[ T]\d'
+    r'File "|Traceback \(most|(?:INFO|DEBUG|TRACE|WARNING|ERROR) '
+    r"|\[rank\d|\(\w+ pid=|\[?\d{4}-\d\d-\d\d[ T]\d"
 )
 _SETTING = re.compile(r".{0,60}?(?:: |=|：|\t| {3})")
 _CHINESE = re.compile("[\u4e00-\u9fff]")

@@ -1,0 +1,90 @@
+name: kb triage
+description: Comments on a new issue when it is surely a known problem, with the original and its fix.
+branding:
+  icon: search
+  color: blue
+
+inputs:
+  token:
+    description: "Reads the repository's issues. Posting needs `issues: write`."
+    default: ${{ github.token }}
+  post:
+    description: "'true' comments on the issue. Otherwise the advice goes to the job summary only."
+    default: "false"
+  label:
+    description: A label to add to an issue that duplicates another of the same repository.
+    default: ""
+  min-confidence:
+    description: Speak at this confidence or above. `kb backtest` shows what each level would have done.
+    default: ""
+  ask-for-log:
+    description: "'true' also comments when the log in the issue lacks the real error."
+    default: "false"
+  login:
+    description: The account that a GitHub App's token posts as, such as my-app[bot].
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - name: Install kb
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/kb-venv"
+        "$RUNNER_TEMP/kb-venv/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+
+    # A cache entry never changes, so each run saves under a new key and starts from the newest.
+    - uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/kb-cache
+        key: kb-store-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: kb-store-
+
+    - name: Index the repository
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KB_DB: ${{ runner.temp }}/kb-cache/kb.db
+        HF_HOME: ${{ runner.temp }}/kb-cache/model
+      run: |
+        mkdir -p "$RUNNER_TEMP/kb-cache"
+        "$RUNNER_TEMP/kb-venv/bin/kb" index "$GITHUB_REPOSITORY"
+
+    # Also after a failure or a timeout: the next run goes on from where this one stopped.
+    - if: always()
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/kb-cache
+        key: kb-store-${{ github.run_id }}-${{ github.run_attempt }}
+
+    # The issue is read from the event file. Its text never passes through the shell.
+    - name: Triage the issue
+      if: github.event_name == 'issues'
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KB_DB: ${{ runner.temp }}/kb-cache/kb.db
+        HF_HOME: ${{ runner.temp }}/kb-cache/model
+        POST: ${{ inputs.post }}
+        LABEL: ${{ inputs.label }}
+        MIN_CONFIDENCE: ${{ inputs.min-confidence }}
+        ASK_FOR_LOG: ${{ inputs.ask-for-log }}
+        LOGIN: ${{ inputs.login }}
+      run: |
+        options=(--markdown)
+        if [ -n "$MIN_CONFIDENCE" ]; then options+=(--min-confidence "$MIN_CONFIDENCE"); fi
+        if [ "$POST" = true ]; then
+          options+=(--post)
+          if [ -n "$LABEL" ]; then options+=(--label "$LABEL"); fi
+          if [ -n "$LOGIN" ]; then options+=(--login "$LOGIN"); fi
+          if [ "$ASK_FOR_LOG" = true ]; then options+=(--ask-for-log); fi
+        fi
+        "$RUNNER_TEMP/kb-venv/bin/kb" triage "${options[@]}" "$GITHUB_EVENT_PATH" >> "$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,99 @@
+"""`kb backtest`."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.commands.triage import confidence_option
+from kb.cli.options import db_option, json_option
+from kb.errors import KbError
+from kb.terminal import one_line
+
+if TYPE_CHECKING:
+    from bot.triage.backtest import Case
+
+_LEVELS = (0.95, 0.9, 0.8, 0.7, 0.5, 0.3)
+
+
+@click.command()
+@click.argument("repo", metavar="OWNER/NAME")
+@click.option("--last", type=click.IntRange(min=1), help="Try only the newest N issues. Default: all.")
+@click.option(
+    "--show",
+    type=click.IntRange(min=0),
+    default=5,
+    show_default=True,
+    help="Comments to print, newest first.",
+)
+@confidence_option
+@json_option
+@db_option
+def backtest(
+    repo: str, last: int | None, show: int, min_confidence: float, as_json: bool, db: Path | None
+) -> None:
+    """Replay a repository's indexed history, to see what `kb triage --post` would have said.
+
+    Each issue sees only what existed when it was opened. Nothing is sent to GitHub.
+
+    \b
+    Example:
+      kb backtest astral-sh/uv --last 1000
+    """
+    from tqdm import tqdm
+
+    from bot.triage.backtest import issues_in_order, replay_cases
+    from bot.triage.sources import stored_repo
+    from kb.store import Store
+
+    with Store.open(db) as store, store.reading():
+        repo = stored_repo(store, repo)
+        urls = issues_in_order(store, repo)[-last if last else 0 :]
+        if not urls:
+            raise KbError(f"No issue of {repo} has a date to replay it by: index it from GitHub.")
+        replayed = replay_cases(store, repo, urls, min_confidence)
+        cases = list(tqdm(replayed, total=len(urls), unit="issue", disable=None, leave=False))
+    if as_json:
+        for case in cases:
+            click.echo(json.dumps({**asdict(case), "agreement": case.agreement}))
+    else:
+        click.echo("\n".join([*_summary(repo, cases, min_confidence), *_comments(cases, show)]))
+
+
+def _summary(repo: str, cases: Sequence["Case"], chosen: float) -> Iterator[str]:
+    from bot.triage.backtest import LISTED, Agreement
+
+    spoken, marked = sum(bool(case.comment) for case in cases), [case for case in cases if case.marked]
+    yield f"{one_line(repo)}: the bot would have commented on {spoken:,} of {len(cases):,} issues."
+    yield f"With --ask-for-log it would have asked {sum(case.asks_for_log for case in cases):,} for a log."
+    if marked:
+        first, listed = sum(c.place == 1 for c in marked), sum(bool(c.place) for c in marked)
+        yield (
+            f"People marked {len(marked):,} as duplicates. The original came first for {first:,} "
+            f"({first / len(marked):.0%}),\nand in the top {LISTED} for {listed:,} "
+            f"({listed / len(marked):.0%})."
+        )
+    else:
+        yield "None is marked as a duplicate of an indexed thread, so judge the comments by reading."
+    yield "\nconfidence  comments  " + "".join(f"{kind:>10}" for kind in Agreement)
+    for level in sorted({*_LEVELS, chosen}, reverse=True):
+        counts = Counter(case.agreement for case in cases if case.confidence >= level)
+        row = f"{level:10}{counts.total():10,}  " + "".join(f"{counts[kind]:10,}" for kind in Agreement)
+        yield row + ("  <- --min-confidence" if level == chosen else "")
+    yield "\nagreed: people linked the same two threads. differed: they marked another original."
+    yield "unmarked: nobody said; many duplicates are never marked, so read some of these."
+
+
+def _comments(cases: Sequence["Case"], show: int) -> Iterator[str]:
+    spoken = [case for case in reversed(cases) if case.comment]
+    for case in spoken[:show]:
+        yield f"\n{click.style(one_line(case.title, 110), bold=True)}"
+        yield f"{one_line(case.url)} ({case.confidence:.0%}, {case.agreement})"
+        yield indent((case.comment or "").rpartition("\n\n")[0].replace("\n\n", "\n"), "  | ")
+    if len(spoken) > show:
+        yield f"\n{len(spoken) - show:,} more: raise --show, or use --json."

@@ -1,0 +1,117 @@
+"""Grouping threads by the root cause that they report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from kb.entry import Entry, PostedError
+from kb.fixes.model import Fix, Standing
+from kb.fixes.versions import version_note, versions_in
+from kb.match.signature import Signature, signature_of
+from kb.terminal import one_line
+from kb.times import days_between
+
+# Until a fix is released and installed, further reports are no news.
+_DAYS_TO_RELEASE = 30
+_FEWEST_TELLING_WORDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    url: str
+    title: str
+    is_open: bool
+    time: str | None
+    headline: str
+    key: str  # of message and frames together
+    fix: Fix | None
+    fixed_at: str | None  # when the project itself was changed; a workaround has none
+    report: str  # the text that holds the error, to read versions from
+
+
+@dataclass(frozen=True, slots=True)
+class Comeback:
+    fixed: Occurrence
+    again: tuple[Occurrence, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    occurrences: tuple[Occurrence, ...]  # one a thread, newest first
+
+    @property
+    def headline(self) -> str:
+        return Counter(o.headline for o in self.occurrences).most_common(1)[0][0]
+
+    @property
+    def open_count(self) -> int:
+        return sum(o.is_open for o in self.occurrences)
+
+    @property
+    def fix(self) -> Fix | None:
+        return min((o.fix for o in self.occurrences if o.fix), key=lambda f: f.standing.rank, default=None)
+
+    def comeback(self) -> Comeback | None:
+        """The latest fix after which the same message came from the same code again."""
+        for fixed in sorted((o for o in self.occurrences if o.fixed_at), key=lambda o: o.fixed_at or "")[
+            ::-1
+        ]:
+            if again := tuple(o for o in self.occurrences if _is_after_fix(o, fixed)):
+                return Comeback(fixed, again)
+        return None
+
+
+def _is_after_fix(later: Occurrence, fixed: Occurrence) -> bool:
+    days = days_between(fixed.fixed_at, later.time) or 0
+    if later is fixed or later.key != fixed.key or days <= 0:
+        return False
+    note = version_note(fixed.fix, versions_in(later.report)) if fixed.fix and fixed.fix.fixed_in else None
+    return note.past_fix if note else days > _DAYS_TO_RELEASE
+
+
+def group_by_problem(entries: Iterable[Entry]) -> list[Problem]:
+    """Most threads first."""
+    groups: dict[str, dict[str, Occurrence]] = defaultdict(dict)
+    for entry in entries:
+        for problem, occurrence in _occurrences(entry):
+            groups[problem].setdefault(occurrence.url, occurrence)
+    problems = [
+        Problem(tuple(sorted(group.values(), key=lambda o: o.time or "", reverse=True)))
+        for group in groups.values()
+    ]
+    return sorted(problems, key=lambda p: (len(p.occurrences), p.occurrences[0].time or ""), reverse=True)
+
+
+def _occurrences(entry: Entry) -> Iterator[tuple[str, Occurrence]]:
+    thread = entry.thread
+    for posted in entry.errors:
+        if not posted.is_cause:
+            continue
+        post, signature, fix = thread.posts[posted.post], signature_of(posted.error), _fix_for(posted, entry)
+        headline = one_line(posted.error.headline)
+        by_message = _message_tells(signature)
+        if not by_message and signature.frames:
+            headline += f" (in {signature.frames[0]})"
+        time, fixed_at = post.created_at or thread.created_at, _fixed_at(posted, entry, fix)
+        is_open, title = thread.state == "open", one_line(thread.title)
+        yield (
+            signature.message_key if by_message else signature.key,
+            Occurrence(thread.url, title, is_open, time, headline, posted.key, fix, fixed_at, post.body),
+        )
+
+
+def _message_tells(signature: Signature) -> bool:
+    """Frames drift between releases, so they part problems only where the message says next to nothing."""
+    return bool(signature.values) or len(signature.headline.split()) >= _FEWEST_TELLING_WORDS
+
+
+def _fix_for(posted: PostedError, entry: Entry) -> Fix | None:
+    fitting = (fix for fix in entry.fixes if not fix.error_keys or posted.key in fix.error_keys)
+    return next((fix for fix in fitting if fix.standing is not Standing.DISPUTED), None)
+
+
+def _fixed_at(posted: PostedError, entry: Entry, fix: Fix | None) -> str | None:
+    pull = entry.thread.closing_pull
+    if pull and pull.merged_at and posted.post == 0:
+        return pull.merged_at
+    return fix.date if fix and (fix.fixed_in or "/pull/" in f"{fix.url} {fix.quote}") else None

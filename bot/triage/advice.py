@@ -1,0 +1,60 @@
+"""The one piece of advice on an issue."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from kb.answer import Answer, Match, Verdict
+from kb.thread import Thread
+
+SURE_FROM = 0.9  # higher than a search's: a wrong comment is public, and nobody asked for it
+
+
+class Advice(StrEnum):
+    DUPLICATE = "duplicate"
+    REGRESSION = "regression"
+    ASK_FOR_LOG = "ask_for_log"
+    NEW = "new"
+
+    @property
+    def phrase(self) -> str:
+        return _PHRASES[self]
+
+
+_PHRASES = {
+    Advice.DUPLICATE: "duplicate of",
+    Advice.REGRESSION: "possible regression of",
+    Advice.ASK_FOR_LOG: "ask for the full log",
+    Advice.NEW: "new",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Triage:
+    issue: Thread  # without secrets
+    answer: Answer
+    min_confidence: float = SURE_FROM
+
+    @property
+    def original(self) -> Match | None:
+        first = next(iter(self.answer.matches), None)
+        return first if first and first.confidence >= self.min_confidence else None
+
+    @property
+    def is_sure(self) -> bool:
+        return self.answer.verdict is Verdict.KNOWN
+
+    @property
+    def advice(self) -> Advice:
+        if self.original:
+            return Advice.REGRESSION if self.original.past_fix else Advice.DUPLICATE
+        return Advice.ASK_FOR_LOG if self.answer.verdict is Verdict.CAUSE_MISSING else Advice.NEW
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "url": self.issue.url,
+            "title": self.issue.title,
+            "triage": self.advice,
+            "original": self.original.url if self.original else None,
+            **self.answer.to_json(),
+        }

@@ -1,0 +1,119 @@
+"""Keeping one comment on an issue in step with the advice."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.triage.advice import Advice, Triage
+from bot.triage.markdown import WITHDRAWN, comment_for
+from indexer.files import fields
+from indexer.files.fields import Record
+from indexer.github import GitHub, RefusedError, ReplyLostError
+from kb.errors import KbError
+from kb.thread import Address, parse_address
+
+MARKER = "<!-- kb triage -->"
+WORKFLOW_LOGIN = "github-actions[bot]"
+
+_ATTEMPTS = 3
+_SECONDS_TO_APPEAR = 2  # a comment whose reply was lost may still be on its way into the list
+
+
+def reason_for_silence(triage: Triage, *, ask_for_log: bool = False) -> str | None:
+    if triage.advice is Advice.ASK_FOR_LOG:
+        return None if ask_for_log else "asking for the log is not switched on"
+    if triage.original is None:
+        return "not confident"
+    return "the reporter already links the original" if _is_linked(triage.original.url, triage) else None
+
+
+def _is_linked(url: str, triage: Triage) -> bool:
+    original = parse_address(url)
+    if original is None:
+        return False
+    ways = [rf"{re.escape(original.repo)}(?:#|/{original.kind}/)"]
+    if original.repo.lower() == triage.issue.repo.lower():
+        ways.append(r"(?<![\w/])#")
+    text = f"{triage.issue.title}\n{triage.issue.report.body}"
+    return bool(re.search(rf"(?:{'|'.join(ways)}){original.number}(?!\d)", text, re.IGNORECASE))
+
+
+@dataclass
+class Poster:
+    github: GitHub
+    label: str | None = None
+    ask_for_log: bool = False
+    login: str | None = None  # for a GitHub App's token, which cannot ask whose it is
+    sleep: Callable[[float], None] = time.sleep
+
+    def __post_init__(self) -> None:
+        if not self.github.has_token:
+            raise KbError("Posting needs a token: set GITHUB_TOKEN, or run `gh auth login`.")
+
+    def post(self, triage: Triage) -> str:
+        """Returns what was done, or why nothing was."""
+        issue = parse_address(triage.issue.url)
+        if not issue or issue.kind != "issues" or issue.host != self.github.endpoints.web_host:
+            return f"no comment: not an issue on {self.github.endpoints.web_host}"
+        if triage.issue.state == "closed":
+            return "no comment: the issue is closed"
+        silence = reason_for_silence(triage, ask_for_log=self.ask_for_log)
+        existing = self._own_comment(issue)
+        # Without the model, a lower confidence says nothing about the issue.
+        if silence and (not existing or triage.answer.notice):
+            return f"no comment: {silence}"
+        body = f"{MARKER}\n{WITHDRAWN if silence else comment_for(triage)}"
+        if existing and existing["body"] == body:
+            return "comment unchanged"
+        # The label goes first: a run that dies in between then finds no comment, and does both again.
+        if self.label and not silence and _names_new_original(triage, existing):
+            self.github.add_labels(issue.repo, issue.number, [self.label])
+        if existing:
+            self.github.edit_comment(issue.repo, existing["id"], body)
+            return f"comment withdrawn: {silence}" if silence else "comment edited"
+        self._create(issue, body)
+        return "comment posted"
+
+    @cached_property
+    def _own_login(self) -> str:
+        try:
+            return self.github.login()
+        except RefusedError:
+            return self.login or WORKFLOW_LOGIN
+
+    def _own_comment(self, issue: Address) -> Record | None:
+        """Anyone can paste the marker, so the author has to be this token's too."""
+        comments = self.github.comments(issue.repo, issue.number)
+        marked = (comment for comment in comments if (comment.get("body") or "").startswith(MARKER))
+        return next((c for c in marked if _author(c).lower() == self._own_login.lower()), None)
+
+    def _create(self, issue: Address, body: str) -> None:
+        for _ in range(_ATTEMPTS):
+            try:
+                author = _author(self.github.create_comment(issue.repo, issue.number, body))
+            except ReplyLostError:
+                self.sleep(_SECONDS_TO_APPEAR)
+                if self._own_comment(issue):
+                    return
+                continue
+            if author.lower() != self._own_login.lower():
+                raise KbError(
+                    f"The token posts as {author}: add `--login '{author}'`, or each run posts anew."
+                )
+            return
+        raise KbError(f"GitHub did not take the comment on {issue.url}: run the command again later.")
+
+
+def _author(comment: Record) -> str:
+    return str(fields.dig(comment, "user", "login") or "")
+
+
+def _names_new_original(triage: Triage, existing: Record | None) -> bool:
+    """A label that a maintainer took off stays off for as long as the original is the same."""
+    original = triage.original
+    if not original or triage.advice is not Advice.DUPLICATE:
+        return False
+    is_new = not existing or f"({original.url})" not in existing["body"]
+    return is_new and original.repo.lower() == triage.issue.repo.lower()

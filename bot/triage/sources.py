@@ -1,0 +1,49 @@
+"""The issues and repositories that a command's arguments name."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from indexer.files import Problem, read_threads
+from indexer.files.records import is_pull_request, thread_from_record
+from indexer.github import GitHub
+from indexer.github.targets import Target, parse_target
+from kb.errors import KbError
+from kb.store import Store
+from kb.terminal import one_line
+from kb.thread import Thread
+
+
+def issues_in(
+    sources: Iterable[Path | Target],
+    github: Callable[[], GitHub],
+    recent: int,
+    on_problem: Callable[[Problem], None],
+) -> Iterator[Thread]:
+    for source in sources:
+        if isinstance(source, Path):
+            yield from read_threads(source, on_problem=on_problem)
+        else:
+            yield from _fetched(source, github(), recent)
+
+
+def _fetched(target: Target, github: GitHub, recent: int) -> list[Thread]:
+    if target.host not in (None, github.endpoints.web_host):
+        raise KbError(f"That address is on {target.host}: set GITHUB_API_URL to that server's API.")
+    if target.kind != "issues":
+        raise KbError(f"{target.repo}#{target.number} is not an issue.")
+    if target.number is None:
+        return [thread_from_record(record) for record in islice(github.recent_issues(target.repo), recent)]
+    record = github.issue(target.repo, target.number)
+    if is_pull_request(record):
+        raise KbError(f"{target.repo}#{target.number} is a pull request, not an issue.")
+    return [thread_from_record(record)]
+
+
+def stored_repo(store: Store, given: str) -> str:
+    """The store's own spelling of a repository, from its name or its URL."""
+    target = parse_target(given)
+    names = {name.lower(): name for name in store.repos()}
+    if found := names.get(given.lower()) or (target and names.get(target.repo.lower())):
+        return found
+    raise KbError(f"The store has no threads of {one_line(given, 100)}: `kb stats` lists what it has.")

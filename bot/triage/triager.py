@@ -1,0 +1,124 @@
+"""From a new issue to its likely originals: its error and its words, weighed together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.triage.advice import SURE_FROM, Triage
+from indexer.derive import without_secrets
+from kb.answer import Answer, Match, Verdict
+from kb.fixes.versions import version_note, versions_in
+from kb.library import Library
+from kb.logs.model import Outcome
+from kb.match.rank import KNOWN_FROM
+from kb.match.signature import signature_of
+from kb.paste import Paste, read_paste
+from kb.prose.habits import HabitLearner
+from kb.prose.rank import ProseHit, find_originals
+from kb.resolve import fixes_for
+from kb.search import answer
+from kb.store import Scope
+from kb.thread import Thread, parse_address
+
+_ERROR_MATCHES = 10
+# An error that is only like another counts for this much of its confidence.
+_LOOK_ALIKE_WORTH = 0.3
+
+
+class Triager:
+    def __init__(self, library: Library, *, limit: int = 3, min_confidence: float = SURE_FROM) -> None:
+        library.refresh()
+        self._library, self._limit, self._min_confidence = library, limit, min_confidence
+        self._learner = HabitLearner(library.threads.store)
+
+    def triage(self, given: Thread) -> Triage:
+        """Only the title and the report are read: that is all there is when an issue is opened."""
+        issue = without_secrets(replace(given, posts=given.posts[:1]))
+        paste = _paste_of(issue)
+        with self._library.threads.store.reading():
+            scope = self._earlier_than(issue)
+            by_error = self._by_error(paste, scope)
+            matches = self._combined(issue, by_error, self._by_words(issue, scope), paste)
+        found = replace(by_error, verdict=_verdict(paste, matches), matches=matches)
+        had_secret = (issue.title, issue.report.body) != (given.title, given.report.body)
+        found = replace(found, had_secret=had_secret, notice=self._library.notice)
+        return Triage(issue, found, self._min_confidence)
+
+    def _earlier_than(self, issue: Thread) -> Scope:
+        stored = self._library.threads.store.thread(issue.url)
+        opened = issue.created_at or (stored.created_at if stored else None)
+        return Scope(before=opened, without=(issue.url, *self._library.hidden))
+
+    def _by_error(self, paste: Paste, scope: Scope) -> Answer:
+        if paste.reading.cause:
+            return answer(self._library, paste, scope, _ERROR_MATCHES, {})
+        return Answer(Verdict.UNKNOWN, advice=paste.reading.advice, errors=paste.reading.errors)
+
+    def _by_words(self, issue: Thread, scope: Scope) -> list[ProseHit]:
+        """An error is the same in any project, but a wish or a question is about its own."""
+        shelf = self._library.threads
+        if parse_address(issue.url) or shelf.store.urls(issue.repo):
+            scope = replace(scope, repos=(issue.repo,))
+        return find_originals(shelf, issue, self._library.embed, scope, self._learner.habits(scope))
+
+    def _combined(
+        self, issue: Thread, by_error: Answer, by_words: Sequence[ProseHit], paste: Paste
+    ) -> tuple[Match, ...]:
+        found = {match.url: _discounted(match, by_error) for match in by_error.matches}
+        with_error = set(found)
+        for hit in by_words:
+            row = hit.thread
+            match = found.get(row.url) or Match(
+                row.url, row.title, row.repo, 0, None, row.state, row.created_at
+            )
+            either = 1 - (1 - match.confidence) * (1 - hit.confidence)
+            found[row.url] = replace(match, confidence=round(either, 3), reasons=match.reasons + hit.reasons)
+        earlier = [match for match in found.values() if not _is_later(match, issue)]
+        best = sorted(earlier, key=lambda match: _merit(match, issue), reverse=True)[: self._limit]
+        return tuple(match if match.url in with_error else self._with_fix(match, paste) for match in best)
+
+    def _with_fix(self, match: Match, paste: Paste) -> Match:
+        cause = paste.reading.cause
+        errors = [signature_of(cause)] if cause else []
+        fixes = fixes_for(self._library.shelves, match.url, errors, self._library.hidden)
+        if not fixes:
+            return match
+        note = version_note(fixes[0], versions_in(paste.text)) if fixes[0].package else None
+        match = replace(match, fix=fixes[0])
+        return replace(match, version_note=note.text, past_fix=note.past_fix) if note else match
+
+
+def _paste_of(issue: Thread) -> Paste:
+    """Some people put the error in the title and nowhere else."""
+    body = read_paste(issue.report.body)
+    if body.reading.errors:
+        return body
+    title = read_paste(issue.title)
+    return replace(body, reading=title.reading) if title.reading.cause else body
+
+
+def _discounted(match: Match, by_error: Answer) -> Match:
+    if by_error.verdict is Verdict.KNOWN and match.confidence >= KNOWN_FROM:
+        return match
+    return replace(match, confidence=round(_LOOK_ALIKE_WORTH * match.confidence, 3))
+
+
+def _is_later(match: Match, issue: Thread) -> bool:
+    """Where a date is missing, as on a card, the numbers of one repository still tell."""
+    theirs, ours = parse_address(match.url), parse_address(issue.url)
+    if (match.created_at and issue.created_at) or not theirs or not ours:
+        return False
+    return theirs.repo.lower() == ours.repo.lower() and theirs.number >= ours.number
+
+
+def _merit(match: Match, issue: Thread) -> tuple[bool, bool, float]:
+    """Among sure matches, one of the issue's own repository comes first, then one with a fix."""
+    sure = match.confidence >= SURE_FROM
+    return sure and match.repo.lower() == issue.repo.lower(), sure and bool(match.fix), match.confidence
+
+
+def _verdict(paste: Paste, matches: Sequence[Match]) -> Verdict:
+    if matches and matches[0].confidence >= SURE_FROM:
+        return Verdict.KNOWN
+    if paste.reading.outcome is Outcome.CAUSE_MISSING:
+        return Verdict.CAUSE_MISSING
+    return Verdict.SIMILAR if matches else Verdict.UNKNOWN
