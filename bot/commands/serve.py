@@ -1,11 +1,10 @@
 """`kb serve`."""
 
-from contextlib import closing
 from pathlib import Path
 
 import click
 
-from kb.cli.options import db_option, starter_option
+from kb.cli.options import cards_option, db_option, model_option, starter_option
 
 
 @click.command()
@@ -20,9 +19,19 @@ from kb.cli.options import db_option, starter_option
     multiple=True,
     help="A host name to answer to, such as that of a reverse proxy. Repeatable.",
 )
-@db_option
 @starter_option
-def serve(host: str, port: int, allowed_hosts: tuple[str, ...], db: Path | None, starter: bool) -> None:
+@cards_option
+@db_option
+@model_option
+def serve(
+    host: str,
+    port: int,
+    allowed_hosts: tuple[str, ...],
+    starter: bool,
+    cards: Path | None,
+    db: Path | None,
+    model: str | None,
+) -> None:
     """Serve a page to paste a log into, and a JSON API.
 
     \b
@@ -32,5 +41,5 @@ def serve(host: str, port: int, allowed_hosts: tuple[str, ...], db: Path | None,
     from bot.web import run
     from kb import KnowledgeBase
 
-    with closing(KnowledgeBase(db, starter=starter)) as base:
+    with KnowledgeBase(db, starter=starter, cards=cards, model=model) as base:
         run(base, host, port, allowed_hosts, click.echo)

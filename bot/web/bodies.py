@@ -5,7 +5,7 @@ import re
 
 from bot.web.guards import RequestError
 from kb.errors import KbError
-from kb.logs.decode import decode
+from kb.paste import text_of
 
 _MAX_JSON_PARTS = 64  # strings, opening brackets and commas: bounds both nesting and memory
 
@@ -27,13 +27,12 @@ def text_of_json(body: bytes) -> str:
     text = query.get("text") if isinstance(query, dict) else None
     if not isinstance(text, str):
         raise RequestError(400, f'The body has no "text" string. {_SHAPE}')
-    # JSON can spell half of a surrogate pair, which neither SQLite nor the tokenizer accepts.
-    return _not_empty(text.encode(errors="replace").decode())
+    return _not_empty(text)
 
 
 def _decoded(body: bytes) -> str:
     try:
-        return decode(body)
+        return text_of(body, "What you sent")
     except KbError as fault:
         raise RequestError(400, str(fault)) from None
 

@@ -1,14 +1,14 @@
 """HTML for the page and for one answer. Everything that goes into it is escaped."""
 
 import re
-from urllib.parse import urlencode
 
 import jinja2
+from markupsafe import Markup
 
+from bot.chat.links import github_search_url
 from bot.web.excerpt import excerpt_of
 from bot.web.intake import Limits
 from kb.answer import Answer, Match
-from kb.logs.model import LoggedError
 from kb.terminal import inert, one_line
 from kb.thread import parse_address
 
@@ -30,8 +30,12 @@ def _short_name(match: Match) -> str:
     return f"{address.repo}#{address.number}" if address else match.repo
 
 
-def _github_search(cause: LoggedError) -> str:
-    return "https://github.com/search?" + urlencode({"q": one_line(cause.headline)[:120], "type": "issues"})
+def _prose(text: str) -> Markup:
+    """`Code` is the only Markdown that counts."""
+    pieces = enumerate(re.split(r"`([^`\n]+)`", inert(text)))
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if odd % 2 else piece for odd, piece in pieces
+    )
 
 
 _templates = jinja2.Environment(
@@ -43,5 +47,5 @@ _templates = jinja2.Environment(
 )
 _templates.tests["web_address"] = _is_web_address
 _templates.filters.update(
-    inert=inert, one_line=one_line, short_name=_short_name, github_search=_github_search
+    inert=inert, one_line=one_line, short_name=_short_name, prose=_prose, github_search=github_search_url
 )

@@ -1,0 +1,43 @@
+"""Logs and answers for the web tests."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import bot.web
+from kb.answer import Answer, Match, Verdict
+from kb.fixes.model import Fix, Standing
+from kb.logs.model import Frame, LoggedError
+
+EXAMPLE = (Path(bot.web.__file__).parent / "static" / "example.txt").read_text(encoding="utf-8")
+TOKEN = "hf_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0xLrU"
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
+THREAD = "https://github.com/acme/trainer/issues/7"
+
+CAUSE = LoggedError("KeyError", "'lr'", (Frame("trainer/optim.py", "build"),), first_line=1, line=1)
+FIX = Fix(
+    "Upgrade trainer to 2.1.",
+    Standing.REPORTER,
+    f"{THREAD}#issuecomment-1",
+    post=1,
+    quote="升级到 2.1 就好了",
+    author="reporter",
+    date="2024-07-01",
+    command="pip install 'trainer>=2.1'",
+    side_effect="Old checkpoints no longer load.",
+    applies_when="You resume from a checkpoint.",
+    package="trainer",
+    fixed_in="2.1",
+)
+MATCH = Match(
+    THREAD,
+    "Resuming fails",
+    "acme/trainer",
+    0.97,
+    FIX,
+    state="closed",
+    created_at="2024-06-28T08:00:00Z",
+    other_threads=2,
+    version_note="you have trainer 2.0, fixed in 2.1",
+    reasons=("same message", "same frames"),
+)
+KNOWN = Answer(Verdict.KNOWN, CAUSE, (MATCH, replace(MATCH, fix=None, confidence=0.3)), signature="abc")
