@@ -52,6 +52,10 @@ class Shelf:
         self.store, self.source = store, source
         self._indexes: dict[str, VectorIndex] = {}
 
+    @property
+    def holds_threads(self) -> bool:
+        return self.source is Source.THREADS
+
     def _index(self, kind: str) -> "VectorIndex":
         if kind not in self._indexes:
             from kb.store.vector_index import VectorIndex  # FAISS is imported only if a search needs it

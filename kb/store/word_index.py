@@ -52,6 +52,11 @@ class WordIndex:
         )
         return counts
 
+    def columns(self, ids: Iterable[int]) -> dict[int, list[str]]:
+        """The terms of each column of these rows, joined by spaces."""
+        sql = f"SELECT rowid, * FROM {self.table} WHERE rowid IN (SELECT value FROM json_each(?))"
+        return {row_id: columns for row_id, *columns in self.store.rows(sql, json.dumps(list(ids)))}
+
     def size(self) -> int:
         return self.counts([_EVERY_ROW]).get(_EVERY_ROW, 0)
 

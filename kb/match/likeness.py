@@ -1,0 +1,93 @@
+"""How alike two errors are: in message, in deciding values and in code path."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from kb.match.signature import Signature, terms_of
+
+Rarity = Mapping[str, float]
+
+_DEPTH_DECAY = 0.65  # each step away from the raise counts this much of the one before
+_PARTS = re.compile(r"[A-Za-z]+|-?\d+")
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    headline: frozenset[str]
+    message: frozenset[str]
+    code: frozenset[str]
+    pairs: frozenset[tuple[str, str]]  # neighbouring words of the headline
+
+
+@lru_cache(maxsize=4096)
+def terms_in(signature: Signature) -> Terms:
+    code = frozenset(signature.code.split())
+    # A bare `assert` has no message; its condition is what it says.
+    headline = terms_of(signature.headline) or signature.code.split()
+    message = frozenset(terms_of(signature.template)) or code
+    return Terms(frozenset(headline), message, code, frozenset(pairwise(headline)))
+
+
+def weight_of(terms: Set[str], rarity: Rarity) -> float:
+    return sum(map(rarity.__getitem__, terms))
+
+
+def overlap(ours: Set[str], theirs: Set[str], rarity: Rarity) -> tuple[float, float]:
+    """The cosine of two sets of terms, and how much of the smaller lies within the larger."""
+    shared = weight_of(ours & theirs, rarity)
+    if not shared:
+        return 0.0, 0.0
+    mine, other = weight_of(ours, rarity), weight_of(theirs, rarity)
+    return shared / math.sqrt(mine * other), shared / min(mine, other)
+
+
+def compare_values(ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, str, float] | None:
+    """The two deciding values of one kind that agree least, and how far they agree."""
+    other = dict(value.split(":", 1) for value in theirs)
+    pairs = [(value, other[row]) for row, value in (v.split(":", 1) for v in ours) if row in other]
+    return min(((a, b, _agreement(a, b)) for a, b in pairs), key=lambda found: found[2], default=None)
+
+
+def _agreement(ours: str, theirs: str) -> float:
+    if ours == theirs:
+        return 1.0
+    if ours.startswith("_Z") and theirs.startswith("_Z"):  # C++ symbols, often cut short in a paste
+        return 1.0 if ours.startswith(theirs) or theirs.startswith(ours) else 0.0
+    if "<n>" not in ours or "<n>" not in theirs:
+        return 0.0
+    # Names of a model's weights: a checkpoint that lacks one usually lacks its neighbours too.
+    mine, other = set(_PARTS.findall(ours)), set(_PARTS.findall(theirs))
+    return len(mine & other) / len(mine | other)
+
+
+def frame_agreement(ours: str, theirs: str) -> float:
+    if ours == theirs:
+        return 1.0
+    (file, _, function), (other_file, _, other_function) = ours.partition(":"), theirs.partition(":")
+    # Releases rename a function or move it to another file, but seldom both.
+    if function == other_function and function not in ("forward", "init", "module", "call", "run", "main"):
+        return 0.7
+    return 0.35 if file and file == other_file else 0.0
+
+
+def path_likeness(ours: Sequence[str], theirs: Sequence[str], rarity: Rarity) -> float:
+    """Shared frames, by nearness to the raise and by rarity, over the depth that both tracebacks show."""
+    depth = min(len(ours), len(theirs))
+    return (_found_in(ours[:depth], theirs, rarity) + _found_in(theirs[:depth], ours, rarity)) / 2
+
+
+def _found_in(frames: Sequence[str], others: Sequence[str], rarity: Rarity) -> float:
+    found = total = 0.0
+    files = {other.partition(":")[0] for other in others} - {""}
+    for depth, frame in enumerate(frames):
+        weight = rarity[frame] * _DEPTH_DECAY**depth
+        total += weight
+        if frame in others:
+            found += weight
+        elif depth < 2 or frame.partition(":")[0] in files:
+            found += weight * max(frame_agreement(frame, other) for other in others)
+    return found / total if total else 0.0

@@ -1,0 +1,31 @@
+"""What is asked: a root cause, and the text around it."""
+
+from dataclasses import dataclass
+
+from kb.logs.model import LoggedError, Role
+from kb.match.likeness import terms_in
+from kb.match.signature import Signature, signature_of
+from kb.paste import Paste
+from kb.prose.terms import terms
+
+_CONTEXT_CHARS = 3000  # from each end: the command and model stand at the start, the failure at the end
+_OTHER_ERRORS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    cause: Signature
+    others: tuple[Signature, ...]  # further failures in the same log
+    stems: frozenset[str]  # the cause's headline, cut as the index of threads is
+    context: frozenset[str]  # the text around it, likewise
+
+
+def query_of(cause: LoggedError, paste: Paste) -> Query:
+    signature = signature_of(cause)
+    failures = (error for error in paste.reading.errors if error.role is Role.FAILURE and error != cause)
+    others = [other for other in map(signature_of, failures) if other.message_key != signature.message_key]
+    text = paste.text
+    if len(text) > 2 * _CONTEXT_CHARS:
+        text = f"{text[:_CONTEXT_CHARS]} {text[-_CONTEXT_CHARS:]}"
+    stems = frozenset(terms(" ".join(terms_in(signature).headline)))
+    return Query(signature, tuple(others[:_OTHER_ERRORS]), stems, stems.union(terms(text)))
