@@ -3,6 +3,8 @@
 from kb.logs.model import Role
 from kb.logs.sighting import Evidence, Sighting
 
+# These belong to the failure itself, so a telling one can stand for it even beside bare wrappers.
+_GIVES_WAY_TO = {Role.WRAPPER: Evidence.SYMPTOM, Role.ECHO: Evidence.STATEMENT}
 _WHY = {
     Evidence.CRASH: "the first crash that is no wrapper, echo or clean-up error",
     Evidence.STATEMENT: "the first error that is no wrapper, echo or clean-up error",
@@ -13,14 +15,19 @@ _WHY = {
 
 def choose_cause(errors: list[Sighting]) -> Sighting | None:
     """Also gives every failure the reason why it was, or was not, chosen."""
-    failures = [error for error in errors if error.role is Role.FAILURE]
-    cause = max(failures, key=lambda error: error.evidence, default=None)
+    failures = [error for error in errors if error.role is Role.FAILURE and not error.passed_over]
+    cause = max(failures, key=lambda error: (error.evidence, -error.order), default=None)
+    stand_in = max(
+        (error for error in errors if error.last_resort and not error.passed_over),
+        key=_stand_in_rank,
+        default=None,
+    )
     unexplained = any(_shows_failure(error) and not error.last_resort for error in errors)
-    if cause is None or cause.evidence is Evidence.HINT:
-        fallback = max((error for error in errors if error.last_resort), key=_fallback_rank, default=None)
-        if unexplained and fallback and fallback.role is not Role.ECHO:
-            fallback = None
-        cause = fallback or (None if unexplained else cause)
+    surest = cause.evidence if cause else Evidence.HINT
+    if stand_in and surest < min(stand_in.evidence, _GIVES_WAY_TO.get(stand_in.role, Evidence.HINT)):
+        cause = stand_in
+    elif surest is Evidence.HINT:
+        cause = None if unexplained else stand_in or cause
     for error in failures:
         error.reason = _why_not(error, cause)
     if cause:
@@ -40,8 +47,8 @@ def _shows_failure(error: Sighting) -> bool:
     return error.role is not Role.HARMLESS and bool(error.advice)
 
 
-def _fallback_rank(error: Sighting) -> tuple[bool, Evidence]:
-    return error.role is not Role.HARMLESS, error.evidence
+def _stand_in_rank(error: Sighting) -> tuple[bool, bool, Evidence]:
+    return error.role is Role.ECHO, error.role is Role.WRAPPER, error.evidence
 
 
 def _why_not(error: Sighting, cause: Sighting | None) -> str:

@@ -11,13 +11,17 @@ _STANDARD = re.compile(
     r"/lib(?:64)?/python ?\d[\d.]*t?/|^(?:[A-Za-z]:|~)/.*/Lib/|^(?:[A-Za-z]:).*(?i:python|conda|envs).*/lib/"
 )
 _NOTEBOOK_CELL = re.compile(r"<ipython-input|ipykernel_\d+/|^Cell ")
+_DOWNLOADED_CODE = ("transformers_modules", "datasets_modules")  # kept under a name and a revision
 _SOURCE_FOLDERS = ("src", "python")
+MAX_FRAMES = 100  # the innermost are kept
 _MAX_NAME_CHARS = 200
+_MAX_CODE_CHARS = 1000
 
 
+@lru_cache(maxsize=4096)
 def frame_at(path: str, function: str, code: str = "") -> Frame:
     file, in_library = _locate(path)
-    return Frame(file[-_MAX_NAME_CHARS:], _function(function), code[:_MAX_NAME_CHARS], in_library)
+    return Frame(file[-_MAX_NAME_CHARS:], _function(function), code[:_MAX_CODE_CHARS], in_library)
 
 
 def _function(name: str) -> str:
@@ -38,8 +42,9 @@ def _locate(path: str) -> tuple[str, bool]:
     if path.startswith("<"):
         return path, path.startswith("<frozen")
     parts = path.split("/")
-    if "transformers_modules" in parts:  # a model's own code, under its name and revision
-        return f"transformers_modules/{parts[-1]}", True
+    for cache in _DOWNLOADED_CODE:
+        if cache in parts:
+            return f"{cache}/{parts[-1]}", True
     for root in (_INSTALLED, _STANDARD):
         if len(pieces := root.split(path)) > 1:
             return pieces[-1], True
@@ -70,6 +75,8 @@ def _holds_package(folders: list[str], n: int) -> bool:
 
 def _looks_checked_out(folders: list[str], n: int) -> bool:
     above = [name for name in folders[max(n - 2, 0) : n] if name not in _SOURCE_FOLDERS][-1:]
+    if folders[n] in package_table()["common_folders"] or folders[n - 2 : n - 1] in (["home"], ["Users"]):
+        return False
     return bool(above) and folders[n].isidentifier() and _letters(above[0]) == _letters(folders[n])
 
 

@@ -5,20 +5,10 @@ from kb.logs.sighting import Evidence, Sighting
 from kb.logs.tables import message_table, role_rules
 
 _QUOTED_CHARS = 15  # a shorter message may stand inside another by chance
+_PROBE_FRAMES = 3  # an exception that a program expects is raised close to its `try`
 
 
-def assign_roles(errors: list[Sighting]) -> None:
-    for error in errors:
-        _by_table(error)
-    for error in errors:
-        if error.follows:
-            _by_chain(error.follows, error)
-    for position, error in enumerate(errors):
-        if error.role is Role.FAILURE:
-            _by_repetition(error, errors[:position])
-
-
-def _by_table(error: Sighting) -> None:
+def judge_alone(error: Sighting) -> None:
     lowered = error.message.lower()
     if rule := next((rule for rule in role_rules() if rule.fits(error, lowered)), None):
         error.role, error.reason, error.advice = rule.role, rule.reason, rule.advice
@@ -26,39 +16,79 @@ def _by_table(error: Sighting) -> None:
     elif error.level == "warning" or (error.level == "info" and error.evidence < Evidence.STATEMENT):
         error.role, error.reason = Role.HARMLESS, "logged as a warning or a notice, and the program went on"
         error.last_resort = error.evidence is Evidence.CRASH
+    elif error.carries:
+        error.role, error.reason = Role.WRAPPER, "only passes on the traceback that follows it"
+        error.advice = "Paste the traceback that follows this error, down to its last line."
 
 
-def _by_chain(earlier: Sighting, later: Sighting) -> None:
-    if (
-        earlier.role in (Role.CLEANUP, Role.HARMLESS)
-        and earlier.reason != _HANDLED
-        and later.role is Role.FAILURE
-    ):
-        if earlier.heading and not earlier.last_resort:
-            later.role, later.reason, later.advice = earlier.role, earlier.reason, earlier.advice
-    elif earlier.role is Role.FAILURE and later.role is Role.FAILURE:
-        if _was_expected(earlier, later):
-            earlier.role, earlier.reason = Role.HARMLESS, _HANDLED
-        else:
-            later.role, later.reason = Role.WRAPPER, f"raised while handling the error on line {earlier.line}"
+def judge_together(errors: list[Sighting]) -> None:
+    for position, error in enumerate(errors):
+        error.order = position
+        if error.follows and (error.role is Role.FAILURE or (error.role is Role.ECHO and error.last_resort)):
+            _by_chain(error)
+    for position, error in enumerate(errors):
+        for earlier in errors[:position]:
+            if error.role is earlier.role is Role.FAILURE:
+                _by_repetition(earlier, error)
 
 
-_HANDLED = "caught by the program, which then raised an error that says more"
+def _by_chain(later: Sighting) -> None:
+    earlier = later.follows
+    while earlier and _is_link(earlier) and earlier.follows and earlier.follows.order < earlier.order:
+        earlier = earlier.follows
+    if earlier and earlier.role is Role.CLEANUP:
+        later.role, later.reason, later.advice = earlier.role, earlier.reason, earlier.advice
+        later.last_resort = earlier.last_resort
+    elif earlier and earlier.role is Role.FAILURE and _was_expected(earlier, later):
+        earlier.passed_over = True
+        earlier.reason = f"caught by the program, which then raised the error on line {later.line}"
+        if not earlier.message or earlier.type in message_table()["control_flow"]:
+            earlier.role = Role.HARMLESS
+    elif earlier and earlier.role is Role.FAILURE and not earlier.passed_over:
+        later.passed_over = True
+        later.reason = f"raised while handling the error on line {earlier.line}"
+
+
+def _is_link(error: Sighting) -> bool:
+    return error.passed_over or error.role is Role.WRAPPER
 
 
 def _was_expected(earlier: Sighting, later: Sighting) -> bool:
-    if not later.message or _repeats(later, earlier):
-        return not earlier.message and bool(later.message)
-    if not earlier.message or earlier.type in message_table()["control_flow"]:
+    is_probe = len(earlier.frames) <= _PROBE_FRAMES
+    is_reworded = later.raised_from or _raised_where_caught(earlier, later)
+    if not later.message:
+        return False
+    if earlier.type in message_table()["control_flow"]:
+        return is_probe or is_reworded
+    if not earlier.message:
+        return is_reworded or (is_probe and earlier.type != "AssertionError")
+    if later.raised_from or _repeats(later, earlier):
+        return False
+    return is_probe and not _is_slip(later)
+
+
+def _raised_where_caught(earlier: Sighting, later: Sighting) -> bool:
+    if not (earlier.frames and later.frames):
         return True
-    return not later.raised_from and bool(later.frames) and later.frames[-1].code.startswith("raise ")
+    caught, raised = earlier.frames[0], later.frames[-1]
+    return (caught.file, caught.function) == (raised.file, raised.function)
 
 
-def _by_repetition(error: Sighting, before: list[Sighting]) -> None:
-    for other in before:
-        if other.role is Role.FAILURE and other.evidence >= error.evidence and _repeats(error, other):
-            error.role, error.reason = Role.WRAPPER, f"repeats the error on line {other.line}"
-            return
+def _is_slip(error: Sighting) -> bool:
+    """A bug in the handler itself."""
+    return error.type in ("UnboundLocalError", "NameError")
+
+
+def _by_repetition(earlier: Sighting, later: Sighting) -> None:
+    if _repeats(later, earlier) and _weight(earlier) >= _weight(later) and not earlier.passed_over:
+        later.role, later.reason = Role.WRAPPER, f"repeats the error on line {earlier.line}"
+    elif _repeats(earlier, later) and _weight(later) >= _weight(earlier) and not later.passed_over:
+        earlier.role, earlier.reason = Role.WRAPPER, f"repeats the error on line {later.line}"
+        later.order = earlier.order
+
+
+def _weight(error: Sighting) -> tuple[Evidence, bool, bool]:
+    return error.evidence, bool(error.type), bool(error.frames)
 
 
 def _repeats(error: Sighting, other: Sighting) -> bool:

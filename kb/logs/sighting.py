@@ -27,6 +27,9 @@ class Sighting:
     heading: str = ""  # what was said just before its traceback, in lower case
     follows: "Sighting | None" = None  # the exception that was being handled when it was raised
     raised_from: bool = False  # `follows` is its declared cause
+    carries: bool = False  # its message is another traceback
+    order: int = 0  # among the log's errors, by when it was first reported
+    passed_over: bool = False  # a real error, but another of its chain is the better cause
     role: Role = Role.FAILURE
     reason: str = ""
     advice: str = ""

@@ -26,7 +26,7 @@ class RoleRule:
     last_resort: bool = False
 
     def fits(self, error: Sighting, lowered: str) -> bool:
-        if self.types and error.type not in self.types:
+        if self.types and (error.type or "") not in self.types:
             return False
         if self.says and not any(phrase in lowered for phrase in self.says):
             return False

@@ -13,6 +13,8 @@ from kb.logs.text import Line
 
 __all__ = ["find_errors"]
 
+_MAX_SIGHTINGS = 20_000
+
 # Each rewrites its own kind of traceback as Python's, and runs only where one of its marks is.
 _DIALECTS = (
     (from_rich, ("❱", "(most recent call last) ─")),
@@ -28,9 +30,10 @@ def find_errors(lines: list[Line]) -> list[Sighting]:
             lines = list(rewrite(lines))
     if quoting := [mark for mark in message_table()["quoting"] if mark in text]:
         lines = [line for line in lines if not any(mark in line.text[:200] for mark in quoting)]
-    tracebacks = TracebackReader(lines)
-    found = tracebacks.read()
-    found += read_installers(lines, tracebacks.taken)
-    found += read_native(lines, tracebacks.taken)
-    found += read_plain_lines(lines, tracebacks.taken)
-    return sorted(found, key=lambda error: error.line)
+    taken: set[int] = set()  # positions of the lines that a reader has used, and the next leaves alone
+    found = TracebackReader(lines, taken).read()
+    for read in (read_installers, read_native, read_plain_lines):
+        found += read(lines, taken)
+    found.sort(key=lambda error: error.line)
+    del found[_MAX_SIGHTINGS // 2 : -_MAX_SIGHTINGS // 2]
+    return found

@@ -2,30 +2,26 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
-_ENDINGS = (
-    "Error",
-    "Exception",
-    "ExceptionGroup",
-    "Interrupt",
-    "StopIteration",
-    "StopAsyncIteration",
-    "SystemExit",
-)
 _NAMED = re.compile(
-    r"[*`'\"#\s-]{0,8}(?P<module>(?:(?:\w{1,80}|<locals>)\.){0,12})(?P<type>[A-Za-z_]\w{0,80})"
-    r"(?:\((?P<inner>\w{1,80})\))?[*`]{0,3}(?: ?[:：] ?(?P<message>.*)|$)",
+    r"(?P<lead>[*`'\"#\s-]{0,8})(?P<module>(?:(?:\w{1,80}+|<locals>)\.){0,12})(?P<type>[A-Za-z_]\w{0,80}+)"
+    r"(?:\(\w{1,80}\))?[*`]{0,3}(?: ?[:：](?!:) ?(?P<message>.*)|$)",
     re.ASCII,
 )
-_MENTION = re.compile(r"(?:Error|Exception)(?:[*`]{0,2}[:：] ?(?=\S)|\((?=['\"]))")
+_EXCEPTION_NAME = re.compile(r"\w(?:Error|Interrupt|Iteration)$|Exception(?:Group)?$|^SystemExit$")
+_EXCEPTION_MODULE = re.compile(r"(?:errors?|exceptions?|exc|pyarrow\.lib)\.$")
+_MENTION = re.compile(r"E(?:rror|xception)(?:[*`]{0,2}[:：] ?(?=[^\s:])|\((?=['\"]))")
 _NAME_BEFORE = re.compile(r"(?<![A-Za-z0-9_])[A-Z][A-Za-z0-9]{1,60}$")
 _SOURCE_CODE = re.compile(
-    r"\b(?:raise|except|class|def|assert|return|catch|throw|lambda|pytest\.raises)\b[\w .,(]{0,80}$|[=(] ?f?['\"]?$"
+    r"\b(?:raise|except|class|def|assert|return|catch|throw|new|lambda|isinstance|raises?)\b[\w .,(]{0,80}$"
+    r"|(?: = |\()f?['\"]$| = [\w.]*$|:raises? $"
 )
-_NOT_TYPES = frozenset(
-    "Error Warning Note Notes Hint Info Debug Output Input Log Logs Code Command Environment Version Usage "
-    "Example Result Expected Actual File Traceback Stack Message Arguments Args Returns Raises Edit Update "
-    "Python Process Thread None True False Killed Aborted Terminated Loading Epoch Reason Details".split()
+# Words that start a line of prose or of a log with a colon after them.
+_NOT_TYPES = re.compile(
+    "Error|Warning|Notes?|Hint|Info|Debug|Output|Input|Logs?|Code|Command|Environment|Version|Usage|Example"
+    "|Result|Expected|Actual|File|Traceback|Stack|Message|Arguments|Args|Returns|Raises|Edit|Update|Python"
+    "|Process|Thread|Killed|Aborted|Terminated|Loading|Epoch|Reason|Details|Map|Training|Downloading"
 )
 _MAX_MENTIONS_TRIED = 20
 
@@ -36,32 +32,31 @@ class Named:
     message: str
 
 
-def opening_exception(text: str, *, after_frame: bool) -> Named | None:
+def opening_exception(text: str, *, after_frame: bool = False) -> Named | None:
     """Right after a frame any class's name will do; elsewhere it has to look like an exception's."""
     found = _NAMED.match(text)
-    if not found:
+    if not found or not _is_class(found["module"], found["type"], found["message"], after_frame):
         return None
-    name, module, message = found["type"], found["module"], found["message"]
+    name = found["type"] if found["module"] else found["type"].lstrip("_")  # Markdown's italics
+    return Named(name, _up_to_closing(found["message"] or "", found["lead"].rstrip("* ")[-1:]))
+
+
+def _is_class(module: str, name: str, message: str | None, after_frame: bool) -> bool:
     capital = name.lstrip("_")[:1].isupper()
-    if name.endswith(_ENDINGS) and (capital or module) and (name != "Error" or module):
-        plausible = after_frame or bool(message) or bool(module) or name == "KeyboardInterrupt"
-    elif after_frame and module:
-        plausible = capital or (message is not None and name.endswith(("error", "timeout")))
-    elif after_frame:
-        plausible = capital and not name.isupper() and name not in _NOT_TYPES and bool(message)
-    else:
-        plausible = bool(module and message) and bool(re.search(r"(?:errors?|exceptions?|exc)\.$", module))
-    if not plausible:
-        return None
-    message = (message or "").strip()
-    if text[0] in "'\"" and message.endswith(text[0]):
-        message = message[:-1]
-    return Named(name, message)
+    if capital and _EXCEPTION_NAME.search(name):
+        return after_frame or bool(message) or name == "KeyboardInterrupt" or bool(module and message == "")
+    if not module:
+        return (
+            after_frame and capital and bool(message) and not (name.isupper() or _NOT_TYPES.fullmatch(name))
+        )
+    if after_frame:
+        return capital or (message is not None and name.endswith(("error", "timeout")))
+    return bool(message) and (name == "Error" or bool(capital and _EXCEPTION_MODULE.search(module)))
 
 
 def mentioned_exception(text: str) -> Named | None:
     """An exception quoted in the middle of a sentence or of another message."""
-    for _, found in zip(range(_MAX_MENTIONS_TRIED), _MENTION.finditer(text), strict=False):
+    for found in islice(_MENTION.finditer(text), _MAX_MENTIONS_TRIED):
         before = text[max(found.start() - 150, 0) : found.start()]
         name = _NAME_BEFORE.search(before)
         if not name or _SOURCE_CODE.search(lead := before[: name.start()]):
@@ -69,12 +64,22 @@ def mentioned_exception(text: str) -> Named | None:
         message = text[found.end() : found.end() + 4000]
         if found[0].endswith("("):
             message = message[1:].partition(message[0] + ")")[0]
-        elif (
-            (quote := lead.rstrip("abcdefghijklmnopqrstuvwxyz_.")[-1:])
-            and quote in "`\"'"
-            and quote in message
-        ):
-            message = message.rpartition(quote)[0]
-        if message.strip():
-            return Named(name[0] + found[0].rstrip("*`:：( "), message.strip())
+        else:
+            message = _up_to_closing(message, lead.rstrip("abcdefghijklmnopqrstuvwxyz_.")[-1:])
+        if message:
+            return Named(name[0] + found[0].rstrip("*`:：( "), message)
     return None
+
+
+def _up_to_closing(message: str, opening: str) -> str:
+    """Where the error stands in quotes or brackets, what comes after them is not its message."""
+    if opening == "(" and message.count(")") > message.count("("):
+        return message.rpartition(")")[0].strip()
+    if opening and opening in "`'\"" and message.count(opening) % 2:
+        pieces = message.split(opening)
+        # A quote that opens something has a space before it; the first that has none closes ours.
+        last = next(
+            (n for n in range(0, len(pieces) - 1, 2) if not pieces[n].endswith((" ", "(", "[", "="))), None
+        )
+        return opening.join(pieces[: -1 if last is None else last + 1]).strip()
+    return message.strip()

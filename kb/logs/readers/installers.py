@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from kb.logs.sighting import Evidence, Sighting
 from kb.logs.text import Line
 
-_HEAD = re.compile(r"`{0,3}(?:error(?:\[E\d+\])?: |× |x (?=Failed|No solution))(.+)")
+_HEAD = re.compile(
+    r"(?:[`*]{0,3}(?:error(?:\[E\d+\])?|Caused by): |(?:.{0,20}[:>`] ?)?× |x (?=Failed|No solution))(.+)"
+)
 _CAUSE = re.compile(r"(?:Caused by:|[├╰]─[▶>]|[|`]->) ?(.*)")
 _END = re.compile(r"```|\[std(?:out|err)\]|--- ?std|(?:hint|help|note|warning|error):|[×$]|-->|\d* *\|")
 _OUTPUT_FOLLOWS = re.compile(r"\[\d+ lines of output\]|See above for output")
@@ -15,7 +17,11 @@ _MAX_LINES = 40
 
 def read_installers(lines: list[Line], taken: set[int]) -> Iterator[Sighting]:
     for position, line in enumerate(lines):
-        if line.text[:1] in "e×x`" and position not in taken and (head := _HEAD.match(line.text)):
+        if (
+            (line.text[:1] in "exC`*" or "×" in line.text)
+            and position not in taken
+            and (head := _HEAD.match(line.text))
+        ):
             taken.add(position)
             message = ": ".join(part.rstrip(":") for part in _chain(head[1], lines, position, taken) if part)
             yield Sighting(None, message, line.number, line.number, Evidence.STATEMENT)
@@ -24,17 +30,19 @@ def read_installers(lines: list[Line], taken: set[int]) -> Iterator[Sighting]:
 def _chain(head: str, lines: list[Line], position: int, taken: set[int]) -> list[str]:
     """Outermost first. The links are one error: neither "Failed to spawn" nor "Not found" says much alone."""
     links = [head]
-    in_tree = not lines[position].text.startswith(("e", "`"))
+    in_tree = "×" in lines[position].text or lines[position].text.startswith("x ")
     for at in range(position + 1, min(position + _MAX_LINES, len(lines))):
         line = lines[at]
         if cause := _CAUSE.match(line.text):
             if _OUTPUT_FOLLOWS.match(cause[1]):
                 break
             links.append(cause[1])
+        elif not line.text and at + 1 < len(lines) and lines[at + 1].text.startswith("Caused by:"):
+            continue
         elif not line.text or at in taken or _END.match(line.text):
             break
-        elif line.text.startswith("│") or (in_tree and line.indent > lines[position].indent):
-            links[-1] += " " + line.text.lstrip("│ ")
+        elif not links[-1] or line.text.startswith("│") or (in_tree and line.indent > lines[position].indent):
+            links[-1] = f"{links[-1]} {line.text.lstrip('│ ')}".lstrip()
         else:
             break
         taken.add(at)

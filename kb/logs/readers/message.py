@@ -1,73 +1,79 @@
-"""Where an exception's message ends."""
+"""Where an error's message ends."""
 
 import re
 from functools import cache
 
-from kb.logs.readers.exception_line import Named, opening_exception
+from kb.logs.readers.exception_line import opening_exception
 from kb.logs.tables import message_table
 from kb.logs.text import Line
 
 _MAX_LINES = 20
-_LOOKAHEAD = 80  # lines, other writers' included
+_MAX_CHARS = 2000
+_LOOKAHEAD = 60  # lines, other writers' included
 _SOMETHING_ELSE = re.compile(
     r"""File ["']|Traceback \(|During handling|The above exception|Original Traceback|Exception (?:ignored|raised|in )"""
-    r"|```|~~~|</?\w+>|#{1,4} |[-=_+─*]{4}|frame #\d|terminate called|Fatal Python|\[end of output\]|\^+$|Process \S+:$"
-    r"|.{0,80}\d%\||\S+:\d+: \w*Warning|[$>] |\(\S+\) \S+[@:]|(?:note|hint|error): |╭"
+    r"|```|~~~|</?\w+>$|#{1,4} |[-=_+─*]{4}|frame #\d|terminate called|Fatal Python|\[end of output|\^+$|Process \S+:$"
+    r"|.{0,80}\d%\||\S{1,300}:\d+: \w*Warning|[$>] |\(\S{1,40}\) \S{1,80}[@:]|(?:note|hint|error): |╭|>>> |.{0,60} ERR99999"
 )
+_MID_SENTENCE = re.compile(r" (?:a|an|the|be|of|to|in|on|for|with|and|or|is|are|that|than|by|from|not|but)$")
 
 
 @cache
-def _known_continuation() -> re.Pattern[str]:
-    return re.compile("|".join(row["pattern"] for row in message_table()["continuation"]))
+def _any_of(rows: str) -> re.Pattern[str]:
+    return re.compile("|".join(row["pattern"] for row in message_table()[rows]))
 
 
-def full_message(named: Named, lines: list[Line], position: int) -> tuple[str, list[int]]:
-    """The message, and the positions of its further lines. In doubt a line is left out."""
+def full_message(opening: str, lines: list[Line], position: int, taken: set[int]) -> str:
+    """Marks the message's further lines as taken. In doubt a line is left out."""
     first = lines[position]
-    parts, used = [named.message], []
-    blanks = 0
+    parts = [opening]
+    after_blank = False
     for at in range(position + 1, min(position + _LOOKAHEAD, len(lines))):
         line = lines[at]
         if line.source != first.source:
             continue
-        if not line.text:
-            blanks += 1
+        if not line.text and not after_blank:
+            after_blank = True
             continue
-        if blanks > 1 or len(parts) > _MAX_LINES or not _continues(named, parts, first, line, blanks):
+        if not line.text or _is_full(parts) or _SOMETHING_ELSE.match(line.text):
             break
-        parts.append(line.text)
-        used.append(at)
-        blanks = 0
-    return "\n".join(parts).strip(), used
+        if _any_of("continuation").match(line.text) and not after_blank:
+            parts.append(line.text)
+        elif _is_another_record(first, line):
+            break
+        elif _any_of("listing").search(parts[0]) and not after_blank:
+            parts.append(line.text)
+        elif _MID_SENTENCE.search(parts[-1][-8:]) and not after_blank:
+            parts[-1] += " " + line.text
+        elif _carries_on(parts, first, line, after_blank):
+            parts.append(line.text)
+        else:
+            break
+        taken.add(at)
+        after_blank = False
+    return "\n".join(parts).strip()
 
 
-def _continues(named: Named, parts: list[str], first: Line, line: Line, blanks: int) -> bool:
-    if _SOMETHING_ELSE.match(line.text):
-        return False
-    if _known_continuation().match(line.text):
-        return True
+def _is_full(parts: list[str]) -> bool:
+    return len(parts) > _MAX_LINES or sum(map(len, parts)) > _MAX_CHARS
+
+
+def _is_another_record(first: Line, line: Line) -> bool:
     if line.level not in ("", first.level) or (line.prefix.strip() and _shape(line) != _shape(first)):
-        return False
-    if opening_exception(line.text, after_frame=False):
-        return False
+        return True
+    return opening_exception(line.text) is not None
+
+
+def _carries_on(parts: list[str], first: Line, line: Line, after_blank: bool) -> bool:
     if parts == [""]:
-        return first.text.endswith(":") and not (blanks and named.type == "AssertionError")
+        return first.text.endswith(":") and (not after_blank or line.indent > first.indent)
     if parts[-1].endswith((":", ",", "(", "[", "{")):
         return True
-    if blanks:
+    if after_blank:
         return False
-    if "validation error" in parts[0]:  # pydantic: a field's name, then what is wrong with it
-        return " " not in line.text or "[type=" in line.text or "(type=" in line.text
-    return (
-        line.indent > first.indent + 1
-        or (line.indent > first.indent and len(parts) > 1)
-        or _is_unclosed(parts)
-    )
-
-
-def _is_unclosed(parts: list[str]) -> bool:
     text = "".join(parts)
-    return len(parts) > 1 and text.count("<") + text.count("{") > text.count(">") + text.count("}")
+    is_unclosed = len(parts) > 1 and text.count("{") > text.count("}")
+    return is_unclosed or line.indent > first.indent + (len(parts) == 1)
 
 
 def _shape(line: Line) -> str:

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from kb.logs.frames import frame_at
+from kb.logs.frames import MAX_FRAMES, frame_at
 from kb.logs.model import Frame
-from kb.logs.readers.exception_line import Named
 from kb.logs.readers.message import full_message
-from kb.logs.readers.tracebacks import MAX_FRAMES
 from kb.logs.sighting import Evidence, Sighting
 from kb.logs.text import Line
 
@@ -55,8 +53,7 @@ def _thrown(lines: list[Line], position: int, taken: set[int]) -> Sighting:
     line = lines[position]
     before = reversed(lines[max(position - _WHAT_LINES, 0) : position])
     start, name = next(((b, found[1]) for b in before if (found := _THROWN.match(b.text))), (line, None))
-    message, used = full_message(Named("", line.text.removeprefix("what():").strip()), lines, position)
-    taken.update(used)
+    message = full_message(line.text.removeprefix("what():").strip(), lines, position, taken)
     return Sighting(name, message, start.number, line.number, Evidence.CRASH)
 
 

@@ -3,34 +3,37 @@
 import re
 from collections.abc import Iterator
 
+from kb.logs.readers.message import full_message
 from kb.logs.sighting import Evidence, Sighting
 from kb.logs.tables import FailureRule, failure_rules
 from kb.logs.text import Line
 
-_CONTEXT_CHARS = 1000  # on each side of the phrase, in a line longer than that
+_CHARS_BEFORE, _CHARS_AFTER = 300, 2000  # of a long line, around the phrase
+_SENTENCE = re.compile(r"(?!return |self\.|\S{1,80} = )(?:\S{1,300} +\S|.{0,20}[\u4e00-\u9fff])")
 
 
 def read_plain_lines(lines: list[Line], taken: set[int]) -> Iterator[Sighting]:
-    free = [line for position, line in enumerate(lines) if line.text and position not in taken]
-    lowered = [line.text.lower() for line in free]
-    everything = "\n".join(lowered)
+    free = {at: line.text.lower() for at, line in enumerate(lines) if line.text and at not in taken}
+    everything = "\n".join(free.values())
     cues = [(phrase, rule) for rule in failure_rules() for phrase in rule.says if phrase in everything]
-    for line, text in zip(free, lowered, strict=True):
+    for position, lowered in free.items():
+        if position in taken:
+            continue
+        line = lines[position]
         for phrase, rule in cues:
-            if phrase in text and (error := _failure(rule, line, text.find(phrase))):
-                yield error
+            if phrase in lowered and (opening := _match(rule, line, lowered.find(phrase))):
+                # A line that ends in a colon, as CMake's does, names the problem only with the next.
+                message = full_message(opening, lines, position, taken).replace(":\n", ": ", 1)
+                yield Sighting(None, message, line.number, line.number, rule.evidence)
                 break
         else:
-            if line.level == "error" and len(line.text) > 10 and " " in line.text:
-                yield Sighting(None, line.text, line.number, line.number, Evidence.HINT, level=line.level)
+            if line.level == "error" and _SENTENCE.match(line.text):
+                message = line.text.lstrip("-: ")
+                yield Sighting(None, message, line.number, line.number, Evidence.HINT, level=line.level)
 
 
-def _failure(rule: FailureRule, line: Line, at: int) -> Sighting | None:
+def _match(rule: FailureRule, line: Line, at: int) -> str | None:
     if line.level in ("info", "warning") and not rule.at_any_level:
         return None
-    found = re.search(rule.pattern, line.text[max(at - _CONTEXT_CHARS, 0) : at + _CONTEXT_CHARS])
-    if not found:
-        return None
-    return Sighting(
-        None, found.groupdict().get("message") or found[0], line.number, line.number, rule.evidence
-    )
+    found = re.search(rule.pattern, line.text[max(at - _CHARS_BEFORE, 0) : at + _CHARS_AFTER])
+    return found and (found.groupdict().get("message") or found[0])

@@ -25,11 +25,9 @@ def _clean(first: int, text: str) -> list[Line]:
     if len(rows) > _MAX_LINES:
         del rows[_MAX_LINES // 2 : -_MAX_LINES // 2]
     raw: list[Numbered] = [(n, part) for n, row in rows for part in unpack(_unquoted(row.rstrip("\r")))]
-    has_frames = 'File "' in text or "File \\" in text
-    if has_frames:
-        raw = rejoin(raw)
+    raw = rejoin(raw)
     lines = [split_prefix(number, row) for number, row in raw]
-    if learnt := has_frames and learn_prefixes(lines) or None:
+    if learnt := learn_prefixes(lines):
         lines = [split_prefix(number, row, learnt) for number, row in raw]
     return [piece for line in lines for piece in unflatten(line, learnt)]
 

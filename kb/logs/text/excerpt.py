@@ -11,7 +11,7 @@ from kb.logs.text.line import Numbered
 WHOLE_CHARS = 200_000  # a text up to this size is parsed in full
 _BLOCK_CHARS = 4096
 _BLOCKS_BEFORE, _BLOCKS_AFTER = 6, 2  # a traceback stands before its error, and a message is short
-_BLOCKS_AT_EACH_END = 24  # of each strength; the cause is among the first errors or the last
+_BLOCKS_AT_EACH_END = 12  # of each strength; the cause is among the first errors or the last
 _CUES_PER_BLOCK = 8
 _STRONG = ("Traceback (most", "Error:", "Exception:", "Fatal Python", "terminate called", "panicked at")
 _WEAK = ('file "', "error", "exception")

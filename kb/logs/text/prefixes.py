@@ -65,7 +65,8 @@ def learn_prefixes(lines: Iterable[Line]) -> re.Pattern[str] | None:
     shapes: Counter[str] = Counter()
     seen = set()
     for line in lines:
-        found = _TRACEBACK_LINE.search(line.text, 1, 700)
+        is_late = line.text.find('File "', 1) > 0 or line.text.find("Traceback (", 1) > 0
+        found = is_late and _TRACEBACK_LINE.search(line.text, 1, 700)
         if found and found.start() < 160 and not _TRACEBACK_LINE.match(line.text):
             shape = _DIGITS.sub("0", line.text[: found.start()].strip())
             if (shape, found[0]) not in seen:

@@ -2,19 +2,30 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from kb.logs.text.line import Numbered
 from kb.logs.text.prefixes import starts_record
 
 _WIDTHS = range(40, 400)
 _MAX_JOINED_CHARS = 4000
+_EDGES = ("|", "│", "+", "  ", "]", "╮", "╯", "=")  # of tables and progress bars, whose lines are all as long
 _WHOLE_FRAME = re.compile(r'File "[^"]{1,500}", line \d+,? in\b')
-_FRESH_START = re.compile(r'\s*(?:File "|Traceback \(|```|[\w.]{1,200}(?:Error|Exception)(?::|$)|[│╭╰]|$)')
+_FRESH_START = re.compile(
+    r'\s*(?:File "|Traceback \(|```|error: |[\w.]{1,200}(?:Error|Exception)(?::|$)|[│╭╰]|$)'
+)
 
 
 def rejoin(lines: list[Numbered]) -> list[Numbered]:
+    """Each code block has a width of its own."""
+    blocks = groupby(lines, key=lambda line: line[1].startswith("```"))
+    return [line for _, block in blocks for line in _rejoin_block(list(block))]
+
+
+def _rejoin_block(lines: list[Numbered]) -> list[Numbered]:
     width = _width(lines)
+    if not width and not any(_is_broken_frame(text) for _, text in lines if "File" in text):
+        return lines
     joined: list[Numbered] = []
     last = ""
     for number, text in lines:
@@ -28,7 +39,7 @@ def rejoin(lines: list[Numbered]) -> list[Numbered]:
 
 
 def _glue(so_far: str, last: str, following: str, width: int) -> str | None:
-    at_the_edge = width and width - 1 <= len(last) <= width
+    at_the_edge = width and width - 1 <= len(last) <= width and not last.endswith("  ")
     if not (at_the_edge or "File" in so_far) or len(so_far) > _MAX_JOINED_CHARS:
         return None
     if so_far.endswith("File") and following.startswith('"'):
@@ -40,6 +51,10 @@ def _glue(so_far: str, last: str, following: str, width: int) -> str | None:
     if following.startswith("    ") and _WHOLE_FRAME.search(so_far):  # its source line
         return None
     return "" if len(last) == width else " "  # copying drops a space that fell at the edge
+
+
+def _is_broken_frame(text: str) -> bool:
+    return not _WHOLE_FRAME.match(text, max(text.rfind('File "'), 0))
 
 
 def _frame_glue(text: str, following: str) -> str | None:
@@ -60,7 +75,7 @@ def _width(lines: list[Numbered]) -> int:
         width = breaks.most_common(1)[0][0]
     else:
         width = max((len(text) for _, text in lines), default=0)
-        endings = {text[-8:] for _, text in lines if len(text) == width}
-        if len(endings) < 3 or not any('File "' in text for _, text in lines):
+        endings = {text[-8:] for _, text in lines if len(text) == width and not text.endswith(_EDGES)}
+        if len(endings) < 3:
             return 0
     return width if width in _WIDTHS else 0
