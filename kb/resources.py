@@ -1,11 +1,11 @@
 """Access to the files shipped in `data/`."""
 
 import tomllib
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-DATA = Path(import_module("kb.data").__path__[0])
+_INSTALLED = Path(__file__).with_name("data")
+DATA = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[1] / "data"  # the latter in a checkout
 
 
 def load_table(name: str) -> dict[str, Any]:

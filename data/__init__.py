@@ -1,1 +1,0 @@
-"""Cards, example logs and rule tables; installed as `kb.data`."""
