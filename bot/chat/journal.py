@@ -1,0 +1,78 @@
+"""Writes to the store that wait their turn, so that a long sync or a read-only store delays no answer."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from bot.chat import limits
+from kb.errors import KbError
+from kb.store import Store
+
+log = logging.getLogger(__name__)
+
+Write = Callable[[Store], None]
+
+RETRY_SECONDS = 5.0
+SETTLE_SECONDS = 1.5  # Discord and Slack want a word within three
+_MOST_WAITING = 3 * limits.KEPT_REPLIES
+
+
+class Journal:
+    def __init__(self, db: Path | None) -> None:
+        self._db = db
+        self._waiting: dict[Hashable, Write] = {}
+        self._writer: asyncio.Task[None] | None = None
+        self._has_failed = False
+        self._closing = asyncio.Event()
+
+    def add(self, key: Hashable, write: Write) -> None:
+        """A later write with the same key replaces one that still waits."""
+        self._waiting[key] = write
+        for oldest in list(islice(self._waiting, max(0, len(self._waiting) - _MOST_WAITING))):
+            del self._waiting[oldest]
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_until_done())
+
+    async def settled(self) -> bool:
+        """Waits a moment, and tells whether all is in the store."""
+        if self._writer:
+            await asyncio.wait([self._writer], timeout=SETTLE_SECONDS)
+        return not self._waiting
+
+    async def close(self) -> None:
+        self._closing.set()
+        if self._writer:
+            await self._writer
+        if self._waiting:
+            log.warning("%d changes to votes, settings or reply ids were not saved.", len(self._waiting))
+
+    async def _write_until_done(self) -> None:
+        while self._waiting:
+            if await self._write_once():
+                continue
+            if self._closing.is_set():
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), RETRY_SECONDS)
+
+    async def _write_once(self) -> bool:
+        batch = dict(self._waiting)
+        try:
+            await asyncio.to_thread(self._commit, list(batch.values()))
+        except (KbError, OSError, sqlite3.Error) as fault:
+            if not self._has_failed:
+                log.warning("Votes, settings and reply ids wait in memory for the store: %s", fault)
+            self._has_failed = True
+            return False
+        self._has_failed = False
+        self._waiting = {key: write for key, write in self._waiting.items() if batch.get(key) is not write}
+        return True
+
+    def _commit(self, writes: list[Write]) -> None:
+        with Store.open(self._db, write=True) as store, store.writing():
+            for write in writes:
+                write(store)

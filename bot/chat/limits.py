@@ -1,0 +1,16 @@
+"""The limits that docs/chat.md states."""
+
+MEGABYTE = 1024 * 1024
+
+PASTE_BYTES = 10 * MEGABYTE  # Discord's default upload limit
+FILES_PER_MESSAGE = 5
+MESSAGES_PER_PASTE = 20
+JOIN_SECONDS = 60.0  # time enough to copy the next piece of a log
+HELD_CHARACTERS = 50 * MEGABYTE  # of all pastes that wait for their next piece
+
+ANSWERS_PER_COOLDOWN = 5
+COOLDOWN_SECONDS = 60.0
+
+REPEAT_SECONDS = 3600.0  # a channel, unlike a thread, moves on: after this an error may be answered again
+KEPT_REPLIES = 10_000
+KEPT_SECONDS = 30 * 86400.0

@@ -1,0 +1,53 @@
+"""A `Reply` as a Discord embed."""
+
+import re
+
+import discord
+
+from bot.chat.reply import Block, Layout, Reply, Span, Style, fit
+from kb.answer import Verdict
+
+_DESCRIPTION_UNITS = 4096
+_COLOURS = {Verdict.KNOWN: 0x2DA44E, Verdict.SIMILAR: 0xD4A72C}
+_GREY = 0x8C959F
+# discord.utils.escape_markdown lets mentions, timestamps, bare links and some masked links through.
+_MARKUP = re.compile(r"[\\*_~|`\[\]<>#]|:(?=\S)|^-|(?<=\d)\.(?= )")
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+def embed_of(reply: Reply) -> discord.Embed:
+    blocks = fit(reply.blocks, lambda blocks: units(_markdown(blocks)) <= _DESCRIPTION_UNITS)
+    colour = _COLOURS.get(reply.verdict, _GREY) if reply.verdict else _GREY
+    embed = discord.Embed(title=reply.title, description=_markdown(blocks) or None, colour=colour)
+    if reply.ballot:
+        links = (span.url for block in reply.blocks for span in block.spans)
+        embed.url = reply.ballot.url if reply.ballot.url in links else None
+    if reply.warning:
+        embed.add_field(name="⚠ A secret in your paste", value=reply.warning)
+    return embed
+
+
+def units(text: str) -> int:
+    """The longer of the two ways to count: an emoji is two UTF-16 units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _markdown(blocks: tuple[Block, ...]) -> str:
+    return "\n".join(map(_block, blocks)).encode(errors="replace").decode()
+
+
+def _block(block: Block) -> str:
+    if block.layout is Layout.CODE:
+        code = "".join(span.text for span in block.spans)
+        return f"```\n{re.sub('`(?=`)', '`' + _ZERO_WIDTH_SPACE, code)}\n```"
+    line = "".join(map(_span, block.spans))
+    return f"> {line}" if block.layout is Layout.QUOTE else line
+
+
+def _span(span: Span) -> str:
+    if span.url:
+        return f"[{span.text}]({span.url})"
+    if span.style is Style.CODE:
+        return f"`{span.text.replace('`', '')}`"
+    text = discord.utils.escape_mentions(_MARKUP.sub(r"\\\g<0>", span.text))
+    return f"**{text}**" if span.style is Style.BOLD else text

@@ -1,0 +1,105 @@
+"""Slack's messages, as the policy sees and sends them."""
+
+import re
+from typing import Any
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.chat.platform import Message, Place
+from bot.chat.reply import Reply
+from bot.slack.blocks import message_fields
+from bot.slack.faults import slack_faults
+from bot.slack.files import attachment_of
+
+_CONTROL = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_GONE = ("message_not_found", "thread_not_found")
+
+
+def as_typed(text: str) -> str:
+    """Slack turns addresses, and names like train.py, into <link|label>, and escapes three characters."""
+    text = _CONTROL.sub(lambda control: control[2] or control[1], text)
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def id_of(channel: str, ts: str) -> str:
+    """A timestamp names a message only within its channel."""
+    return f"{channel}/{ts}"
+
+
+def _ts(message_id: str) -> str:
+    return message_id.partition("/")[2]
+
+
+def _is_direct(channel: str) -> bool:
+    return channel.startswith("D")
+
+
+class SlackChat:
+    how_to_ask = "Mention me with a log or a snippet, or in the thread of one, or use /kb with the error."
+
+    def __init__(self, client: AsyncWebClient, team: str, own_user: str) -> None:
+        self.team = team
+        self._client = client
+        self._own_mention = re.compile(rf"<@{re.escape(own_user)}(?:\|[^<>]*)?>")
+
+    def message_of(self, channel: str, message: dict[str, Any]) -> Message:
+        text, mentions = self._own_mention.subn("", message.get("text") or "")
+        parent = message.get("thread_ts")
+        thread = id_of(channel, parent) if parent and parent != message["ts"] else None
+        files = [file for file in message.get("files") or () if file.get("mode") != "tombstone"]
+        return Message(
+            id=id_of(channel, message["ts"]),
+            author=message.get("user", ""),
+            place=Place(self.team, channel, thread),
+            text=as_typed(text.strip() if mentions else text),
+            attachments=tuple(attachment_of(file, self._client) for file in files),
+            asked=bool(mentions) or _is_direct(channel),
+            about=thread,
+        )
+
+    def replies_start_threads(self, place: Place) -> bool:
+        return not _is_direct(place.channel)
+
+    async def post(self, to: Message, reply: Reply) -> str:
+        thread = to.place.thread or (to.id if self.replies_start_threads(to.place) else None)
+        with slack_faults():
+            sent = await self._client.chat_postMessage(
+                channel=to.place.channel,
+                thread_ts=thread and _ts(thread),
+                unfurl_links=False,
+                unfurl_media=False,
+                **message_fields(reply),
+            )
+        return id_of(to.place.channel, sent["ts"])
+
+    async def edit(self, place: Place, reply_id: str, reply: Reply) -> None:
+        with slack_faults(*_GONE):
+            await self._client.chat_update(channel=place.channel, ts=_ts(reply_id), **message_fields(reply))
+
+    async def delete(self, place: Place, reply_id: str) -> None:
+        with slack_faults(*_GONE):
+            await self._client.chat_delete(channel=place.channel, ts=_ts(reply_id))
+
+    async def fetch(self, place: Place, message_id: str) -> Message | None:
+        ts = _ts(message_id)
+        with slack_faults(*_GONE):
+            thread = await self._client.conversations_replies(
+                channel=place.channel,
+                ts=_ts(place.thread or message_id),
+                oldest=ts,
+                latest=ts,
+                inclusive=True,
+            )
+            for message in thread["messages"]:
+                if message["ts"] == ts and message.get("subtype") != "tombstone":
+                    return self.message_of(place.channel, message)
+        return None
+
+    async def whisper(self, to: Message, reply: Reply) -> None:
+        with slack_faults():
+            await self._client.chat_postEphemeral(
+                channel=to.place.channel,
+                user=to.author,
+                thread_ts=to.place.thread and _ts(to.place.thread),
+                **message_fields(reply),
+            )

@@ -1,0 +1,51 @@
+"""Snippets and uploads, which Slack serves only against the bot's token."""
+
+from typing import Any
+
+import aiohttp
+from slack_sdk.web.async_client import AsyncWebClient
+from yarl import URL
+
+from bot.chat import limits
+from bot.chat.platform import Attachment, ChatError
+from bot.slack.faults import slack_faults
+
+_SLACK_FILES = URL("https://files.slack.com")
+_DOWNLOAD_SECONDS = 60
+
+
+def attachment_of(file: dict[str, Any], client: AsyncWebClient) -> Attachment:
+    async def download() -> bytes:
+        with slack_faults():
+            # In a channel shared between workspaces, an event names a file by its id alone.
+            known = file if "url_private" in file else (await client.files_info(file=file["id"]))["file"]
+            return await _download(known.get("url_private", ""), client)
+
+    return Attachment(file.get("name") or "a file", file.get("size", 0), file.get("mimetype"), download)
+
+
+def is_file_host(url: str, api_url: str) -> bool:
+    """A linked file, such as a Google document, has an outside address; the token must not go there."""
+    host = _SLACK_FILES if api_url == AsyncWebClient.BASE_URL else URL(api_url)
+    try:
+        return URL(url).origin() == host.origin()
+    except ValueError:
+        return False
+
+
+async def _download(url: str, client: AsyncWebClient) -> bytes:
+    if not is_file_host(url, client.base_url):
+        raise ChatError("The file is not on Slack's file host.")
+    headers = {"Authorization": f"Bearer {client.token}"}
+    async with (
+        aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_DOWNLOAD_SECONDS)) as session,
+        session.get(url, headers=headers, allow_redirects=False, proxy=client.proxy) as response,
+    ):
+        if response.status != 200:  # without the scope, a redirect to a sign-in page
+            raise ChatError(f"Slack answered {response.status}; does the app have the files:read scope?")
+        data = bytearray()
+        async for chunk in response.content.iter_any():
+            data += chunk
+            if len(data) > limits.PASTE_BYTES:
+                break  # enough for the reader to refuse it
+        return bytes(data)
