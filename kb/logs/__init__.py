@@ -7,15 +7,14 @@ from kb.logs.prose import is_log
 from kb.logs.readers import find_errors
 from kb.logs.roles import judge_alone, judge_together
 from kb.logs.sighting import Evidence
-from kb.logs.text import clean_lines
+from kb.logs.text import lines_near_errors
 from kb.logs.wording import own_words, without_secrets
 
 __all__ = ["Frame", "LoggedError", "Outcome", "Reading", "Role", "read_log"]
 
 
 def read_log(text: str) -> Reading:
-    lines = clean_lines(text)
-    found = find_errors(lines)
+    found = find_errors(lines_near_errors(text))
     for error in found:
         error.message = own_words(error.message)
         judge_alone(error)
@@ -35,4 +34,4 @@ def read_log(text: str) -> Reading:
         return Reading(Outcome.FAILED, errors, shown[cause])
     if advice:
         return Reading(Outcome.CAUSE_MISSING, errors, advice=advice)
-    return Reading(Outcome.NO_ERROR if is_log(lines) else Outcome.PROSE, errors)
+    return Reading(Outcome.NO_ERROR if is_log(text) else Outcome.PROSE, errors)

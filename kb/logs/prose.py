@@ -2,23 +2,29 @@
 
 import re
 
-from kb.logs.text import Line
+from kb.logs.text import clean_line
 
 _OUTPUT = re.compile(
     r"\d%\||it/s|s/it|\b(?i:epoch|step|iter\w{0,6}|loss)\b['\"]?[ :=\[]{1,3}\d|\wWarning: |NCCL INFO|HTTP/1\.[01]\"? \d"
     r"|^(?:Collecting|Downloading|Requirement already|Successfully|Installing|Installed|Resolved|Loading|Saving) "
-    r"|^={3}|\d+ passed|^\{['\"]"
+    r"|^={3}|\d+ passed|^\{['\"]|^\d{10,19},"
 )
-_SENTENCE = re.compile(r"\b(?:I|[Ww]e|my|[Hh]ow|[Ww]hy|[Ww]hat|anyone|[Tt]hanks)\b|[?？]$|[\u4e00-\u9fff]{6}")
-_SAMPLE = 400
+_SENTENCE = re.compile(
+    r"^#{2,4} |\bI[ '][a-z]|\b(?:my|[Hh]ow|[Ww]hy|anyone|[Tt]hanks)\b|[?？]$|[\u4e00-\u9fff]{6}"
+)
+_SAMPLE_CHARS = 2000  # from each end
+_LINE_CHARS = 300
 
 
-def is_log(lines: list[Line]) -> bool:
-    sample = [line for line in lines if line.text][:_SAMPLE]
-    output = sentences = 0
-    for line in sample:
-        if line.level or line.source or len(line.prefix) > 12 or _OUTPUT.search(line.text, 0, 300):
+def is_log(text: str) -> bool:
+    """Output for the most part, with no question or remark around it: that would be worth searching for."""
+    rows = text[:_SAMPLE_CHARS].splitlines() + text[_SAMPLE_CHARS:][-_SAMPLE_CHARS:].splitlines()[1:]
+    output = other = 0
+    for line in (clean_line(row[:_LINE_CHARS]) for row in rows if row.strip()):
+        if line.level or line.source or len(line.prefix) > 12 or _OUTPUT.search(line.text):
             output += 1
-        elif _SENTENCE.search(line.text, 0, 300):
-            sentences += 1
-    return output * 3 >= len(sample) > 0 and output > 10 * sentences
+        elif _SENTENCE.search(line.text):
+            return False
+        else:
+            other += 1
+    return 2 * output >= other and output > 0

@@ -24,6 +24,8 @@ _DIALECTS = (
 
 
 def find_errors(lines: list[Line]) -> list[Sighting]:
+    if not lines:
+        return []
     text = "\n" + "\n".join(line.prefix + " " * line.indent + line.text for line in lines)
     for rewrite, marks in _DIALECTS:
         if any(mark in text for mark in marks):

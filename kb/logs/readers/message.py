@@ -19,8 +19,8 @@ _MID_SENTENCE = re.compile(r" (?:a|an|the|be|of|to|in|on|for|with|and|or|is|are|
 
 
 @cache
-def _any_of(rows: str) -> re.Pattern[str]:
-    return re.compile("|".join(row["pattern"] for row in message_table()[rows]))
+def _continuation() -> re.Pattern[str]:
+    return re.compile("|".join(row["pattern"] for row in message_table()["continuation"]))
 
 
 def full_message(opening: str, lines: list[Line], position: int, taken: set[int]) -> str:
@@ -37,11 +37,11 @@ def full_message(opening: str, lines: list[Line], position: int, taken: set[int]
             continue
         if not line.text or _is_full(parts) or _SOMETHING_ELSE.match(line.text):
             break
-        if _any_of("continuation").match(line.text) and not after_blank:
+        if _continuation().match(line.text) and not after_blank:
             parts.append(line.text)
         elif _is_another_record(first, line):
             break
-        elif _any_of("listing").search(parts[0]) and not after_blank:
+        elif _is_listed(parts[0], line) and not after_blank:
             parts.append(line.text)
         elif _MID_SENTENCE.search(parts[-1][-8:]) and not after_blank:
             parts[-1] += " " + line.text
@@ -52,6 +52,11 @@ def full_message(opening: str, lines: list[Line], position: int, taken: set[int]
         taken.add(at)
         after_blank = False
     return "\n".join(parts).strip()
+
+
+def _is_listed(opening: str, line: Line) -> bool:
+    rows = message_table()["listing"]
+    return any(row["says"] in opening and re.search(row["pattern"], line.text[:_MAX_CHARS]) for row in rows)
 
 
 def _is_full(parts: list[str]) -> bool:

@@ -21,9 +21,9 @@ def read_plain_lines(lines: list[Line], taken: set[int]) -> Iterator[Sighting]:
             continue
         line = lines[position]
         for phrase, rule in cues:
-            if phrase in lowered and (opening := _match(rule, line, lowered.find(phrase))):
-                # A line that ends in a colon, as CMake's does, names the problem only with the next.
-                message = full_message(opening, lines, position, taken).replace(":\n", ": ", 1)
+            if phrase in lowered and (message := _match(rule, line, lowered.find(phrase))):
+                if message.endswith(":"):  # as CMake's does: the next line names the problem
+                    message = full_message(message, lines, position, taken).replace(":\n", ": ", 1)
                 yield Sighting(None, message, line.number, line.number, rule.evidence)
                 break
         else:

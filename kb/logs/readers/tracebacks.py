@@ -13,10 +13,12 @@ from kb.logs.text import Line
 
 _HEADER = "Traceback (most recent call last)"
 _FRAME = re.compile(
-    r"""(?:File ["']|(?=\S{1,500}\.py", line))([^"\n]{1,500}?)["'], line \d+(?:,? ?in\b ?([\w<>.*\\]*) ?(.*)|[`*,]*$)"""
+    r"""(?:File ["']|(?=\S{1,500}\.py", line))([^"\n]{1,500}?)["'], line \d+(?:,? ?in\b {0,2}([\w<>.*\\]*) ?(.*)|[`*,]*$)"""
 )
 _MARKERS = re.compile(r"[\^~ ]+$|\[Previous line repeated|\.\.\.")
 _HANDLING, _CAUSING = "During handling of the above exception", "The above exception was the direct cause"
+# Counted as the function around them: Python 3.12 prints no frame for most, and Markdown eats the names.
+_INLINE = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>", "<lambda>", "")
 _MAX_GAP = 40  # lines of other output that may interrupt a traceback
 _STRAY_LINES = 3
 
@@ -91,7 +93,7 @@ class TracebackReader:
     def _take_outside(self, writer: _Writer, position: int, line: Line) -> bool:
         if writer.recent[1].rstrip(":") == "Raises":  # a docstring
             return False
-        if named := opening_exception(line.text):
+        if named := opening_exception(line.text.removeprefix("Caused by: ")):
             self._finish(writer, position, named)
         elif mention := mentioned_exception(line.text):
             place = line.number, line.number
@@ -149,8 +151,8 @@ def _open(writer: _Writer, line: Line) -> None:
 def _add_frame(writer: _Writer, line: Line, frame: list[str]) -> None:
     if not writer.start:
         _open(writer, line)
-    if writer.frames and writer.frames[-1][:2] == frame[:2]:  # recursion, or two processes printing alike
-        writer.frames.pop()
+    if writer.frames and writer.frames[-1][0] == frame[0] and frame[1] in (writer.frames[-1][1], *_INLINE):
+        frame[1] = writer.frames.pop()[1]  # also recursion, and two processes printing alike
     writer.frames.append(frame)
     writer.last, writer.gap, writer.frame_indent = line.number, 0, line.indent
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kb.logs.text.line import Line
-from kb.logs.text.prefixes import split_prefix
+from kb.logs.text.prefixes import pattern_like, split_prefix
 
 # Each alternative starts with a plain character, which lets the search skip ahead quickly.
 _RECORD_START = re.compile(
@@ -21,10 +21,10 @@ _PART_START = re.compile(
     r"|Current thread 0x|Thread 0x|Extension modules: "
 )
 _ERROR_START = re.compile(
-    r"(?<=\s)(?<!raise )(?<!except )(?<! as )(?:[a-z_][\w.]{0,120}\.)?"
-    r"(?:(?:[A-Z]\w{0,60})?(?:Error|Exception)(?:\(\w+\))?: |[A-Z]\w{0,60}(?:Error|Interrupt|Iteration)$)"
+    r"(?<=\s)(?<!raise )(?<!except )(?<! as )(?<! is )([a-z_][\w.]{0,120}\.)?"
+    r"(?:(?:[A-Z]\w{0,60})?(?:Error|Exception|Exit|Group)(?:\(\w+\))?: |[A-Z]\w{0,60}(?:Error|Interrupt|Iteration)$"
+    r"|(?(1)[A-Z][a-z]\w{1,60}: |(?!)))"
 )
-_PROGRESS = re.compile(r" {1,3}\d{1,3}%\|")
 
 
 def unflatten(line: Line, learnt: re.Pattern[str] | None) -> Iterator[Line]:
@@ -35,11 +35,20 @@ def unflatten(line: Line, learnt: re.Pattern[str] | None) -> Iterator[Line]:
             yield record
 
 
+def _record_starts(line: Line) -> list[int]:
+    starts = {found.start() for found in _RECORD_START.finditer(line.text)}
+    prefix = line.prefix.strip()
+    if len(prefix) > 3 and line.text.find('File "', 1) > 0:  # its own prefix comes again with each frame
+        for found in re.finditer(f"(?<= ){pattern_like(prefix)}", line.text):
+            starts.difference_update(range(*found.span()))
+            starts.add(found.start())
+    return sorted(starts)
+
+
 def _records(line: Line, learnt: re.Pattern[str] | None) -> Iterator[Line]:
-    if not _RECORD_START.search(line.text):
+    if not (starts := _record_starts(line)):
         yield line
         return
-    starts = [found.start() for found in _RECORD_START.finditer(line.text)]
     yield line.saying(line.text[: starts[0]].rstrip(), line.indent)
     carried = ""
     for start, end in zip(starts, [*starts[1:], None], strict=True):
@@ -57,6 +66,6 @@ def _parts(line: Line) -> Iterator[Line]:
         error = _ERROR_START.search(text) if text.startswith(("File ", "Traceback (")) else None
         if error:
             yield line.saying(text[: error.start()].rstrip())
-            yield line.saying(_PROGRESS.split(text[error.start() :], 1)[0])
+            yield line.saying(text[error.start() :])
         else:
             yield replace(line, text=text) if len(starts) > 1 else line

@@ -60,6 +60,10 @@ def _level(record: str) -> str:
     return _LEVELS.get((found[1] or found[2])[0].lower(), "info") if found else ""
 
 
+def pattern_like(prefix: str) -> str:
+    return r"\d{1,20}".join(map(re.escape, _DIGITS.split(prefix)))
+
+
 def learn_prefixes(lines: Iterable[Line]) -> re.Pattern[str] | None:
     """Whatever stands before several lines of a traceback is a prefix, though no table has it."""
     shapes: Counter[str] = Counter()
@@ -73,5 +77,5 @@ def learn_prefixes(lines: Iterable[Line]) -> re.Pattern[str] | None:
                 seen.add((shape, found[0]))
                 shapes[shape] += 1
     repeated = sorted((shape for shape, count in shapes.most_common(4) if count > 1), key=len, reverse=True)
-    patterns = [re.escape(shape).replace("0", r"\d{1,20}") for shape in repeated]
+    patterns = [pattern_like(shape) for shape in repeated]
     return re.compile(rf" {{0,12}}(?:{'|'.join(patterns)}) ?") if patterns else None

@@ -1,19 +1,27 @@
-"""Rejoining lines that a terminal or a mail program broke at a fixed width."""
+"""Rejoining lines that a terminal broke at its edge, or a mail program between words."""
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from itertools import groupby, pairwise
 
 from kb.logs.text.line import Numbered
 from kb.logs.text.prefixes import starts_record
 
 _WIDTHS = range(40, 400)
+_USUAL_WIDTHS = (72, 80, 100, 120, 132)
 _MAX_JOINED_CHARS = 4000
 _EDGES = ("|", "│", "+", "  ", "]", "╮", "╯", "=")  # of tables and progress bars, whose lines are all as long
 _WHOLE_FRAME = re.compile(r'File "[^"]{1,500}", line \d+,? in\b')
+_BROKEN_AT_SPACE = re.compile(r'(?:\bFile|\.py",|", line|", line \d+,)$')
+_NAME_FRAGMENT = re.compile(r"[a-z_\d<>][\w>]*$")
 _FRESH_START = re.compile(
-    r'\s*(?:File "|Traceback \(|```|error: |[\w.]{1,200}(?:Error|Exception)(?::|$)|[│╭╰]|$)'
+    r'\s*(?:File(?: "|$)|Traceback \(|```|error: |(?:\w{1,60}\.){0,9}_?(?:[A-Z]\w{1,60}Error|\w{0,60}Exception)(?::|$)|[│╭╰]|During handling|The above exc|$)'
 )
+
+# What goes between a line and the next, or None where the next is a line of its own.
+_Glue = Callable[[str, str], str | None]
 
 
 def rejoin(lines: list[Numbered]) -> list[Numbered]:
@@ -23,59 +31,76 @@ def rejoin(lines: list[Numbered]) -> list[Numbered]:
 
 
 def _rejoin_block(lines: list[Numbered]) -> list[Numbered]:
-    width = _width(lines)
-    if not width and not any(_is_broken_frame(text) for _, text in lines if "File" in text):
+    glue = _find_glue([text for _, text in lines])
+    if glue is None:
         return lines
-    joined: list[Numbered] = []
-    last = ""
-    for number, text in lines:
-        glue = _glue(joined[-1][1], last, text, width) if joined else None
-        if glue is None:
+    joined = lines[:1]
+    for (_, last), (number, text) in pairwise(lines):
+        first, so_far = joined[-1]
+        between = _mends_frame(so_far, text)
+        if between is None and not _is_fresh(so_far, text):
+            between = glue(last, text)
+        if between is None or len(so_far) > _MAX_JOINED_CHARS:
             joined.append((number, text))
         else:
-            joined[-1] = (joined[-1][0], joined[-1][1] + glue + text)
-        last = text
+            joined[-1] = (first, so_far + between + text)
     return joined
 
 
-def _glue(so_far: str, last: str, following: str, width: int) -> str | None:
-    at_the_edge = width and width - 1 <= len(last) <= width and not last.endswith("  ")
-    if not (at_the_edge or "File" in so_far) or len(so_far) > _MAX_JOINED_CHARS:
-        return None
-    if so_far.endswith("File") and following.startswith('"'):
+def _find_glue(texts: list[str]) -> _Glue | None:
+    frames = [(text, following) for text, following in pairwise(texts) if "File" in text]
+    cuts = Counter(len(text) for text, following in frames if _is_cut(text, following))
+    if cuts:
+        return partial(_at_edge, cuts.most_common(1)[0][0])
+    widest = max(map(len, texts))
+    endings = {text[-8:] for text in texts if len(text) == widest and not text.endswith(_EDGES)}
+    if any(_is_parted(text, following) for text, following in frames):
+        return partial(_between_words, max((len(text) for text in texts if " " in text.strip()), default=0))
+    if len(endings) >= (2 if widest in _USUAL_WIDTHS else 3):
+        return partial(_at_edge, widest)
+    return None
+
+
+def _is_cut(text: str, following: str) -> bool:
+    """Whether a frame breaks off in the middle of a word."""
+    if _WHOLE_FRAME.search(text):
+        return (
+            not text.startswith("File")
+            and not text.endswith((" in", " in "))
+            and bool(_NAME_FRAGMENT.match(following))
+        )
+    return _mends_frame(text, following) == ""
+
+
+def _is_parted(text: str, following: str) -> bool:
+    """Whether a frame breaks off at a space."""
+    return bool(following[:1].strip()) and bool(
+        _BROKEN_AT_SPACE.search(text[-20:]) or _mends_frame(text, following)
+    )
+
+
+def _mends_frame(text: str, following: str) -> str | None:
+    if text.endswith("File") and following.startswith('"'):
         return " "
-    if (mended := _frame_glue(so_far, following)) is not None:
-        return mended
-    if not at_the_edge or _FRESH_START.match(following) or starts_record(following):
-        return None
-    if following.startswith("    ") and _WHOLE_FRAME.search(so_far):  # its source line
-        return None
-    return "" if len(last) == width else " "  # copying drops a space that fell at the edge
-
-
-def _is_broken_frame(text: str) -> bool:
-    return not _WHOLE_FRAME.match(text, max(text.rfind('File "'), 0))
-
-
-def _frame_glue(text: str, following: str) -> str | None:
     start = text.rfind('File "')
+    if start > 0 and text.endswith((", in", ", in ")) and _NAME_FRAGMENT.match(following):
+        return " "
     if start < 0 or _WHOLE_FRAME.match(text, start):
         return None
     return next((glue for glue in ("", " ") if _WHOLE_FRAME.match(text[start:] + glue + following)), None)
 
 
-def _width(lines: list[Numbered]) -> int:
-    """Where lines break inside a frame, or where several unlike lines end and none goes further."""
-    breaks = Counter(
-        len(text)
-        for (_, text), (_, following) in pairwise(lines)
-        if 'File "' in text and _frame_glue(text, following) == ""
-    )
-    if breaks:
-        width = breaks.most_common(1)[0][0]
-    else:
-        width = max((len(text) for _, text in lines), default=0)
-        endings = {text[-8:] for _, text in lines if len(text) == width and not text.endswith(_EDGES)}
-        if len(endings) < 3:
-            return 0
-    return width if width in _WIDTHS else 0
+def _is_fresh(so_far: str, following: str) -> bool:
+    is_source = following.startswith("    ") and 'File "' in so_far
+    return is_source or bool(_FRESH_START.match(following)) or starts_record(following)
+
+
+def _at_edge(width: int, last: str, _following: str) -> str | None:
+    if width not in _WIDTHS or last.endswith("  "):
+        return None
+    return {width: "", width - 1: " "}.get(len(last))  # copying drops a space that fell at the edge
+
+
+def _between_words(width: int, last: str, following: str) -> str | None:
+    word = following.partition(" ")[0]
+    return " " if word and width in _WIDTHS and len(last) + 1 + len(word) > width else None
