@@ -17,21 +17,21 @@ from indexer.files import read_files
 from indexer.fixes.candidates import Candidate, candidates_in
 from indexer.fixes.conversation import turns_of
 from indexer.fixes.finder import ranked
-from indexer.fixes.scorer import Scorer
+from indexer.fixes.scorer import SET_WEIGHTS, Scorer
 from kb.resources import DATA
 from kb.thread import Thread
 
 LABELS = Path(__file__).parent / "labels"
-TRAINING = ("fixes", "fixes-training")
+TRAINING = ("fixes", "fixes-training", "fixes-reports")
 HELD_OUT = "fixes-held-out"
 FOLDS = 10
 REGULARISATION = 0.2
-THRESHOLD = 0.42
-# Set before any fitting: the wording of the remedy, who speaks, and what the reply says.
+THRESHOLD = 0.38
+# Rules alone, with weights set by judgement: the wording of the remedy, who speaks, and what the reply says.
 RULES = Scorer(
     {
-        "remedy_worth": 1.5, "report_worth": 1.0, "by_maintainer": 0.5, "own_success": 1.0, "reply_success": 1.5,
-        "reporter_confirms": 1.0, "reporter_pleased": 1.0, "reply_failure": -1.5, "says_asks": -0.5,
+        "remedy_worth": 1.5, "report_worth": 1.0, "standing_maintainer": 0.5, "own_success": 1.0,
+        "says_asks": -0.5, "reply_success": 1.5, "reporter_confirms": 1.0, "reporter_pleased": 1.0,
     },
     bias=-2.5,
     threshold=0.5,
@@ -48,7 +48,7 @@ class Case:
 
 
 def load_cases(corpus: Path, sources: Sequence[str]) -> list[Case]:
-    files = [corpus / "mixed-threads.jsonl.gz", corpus / "uv.jsonl.gz"]
+    files = [corpus / f"{name}.jsonl.gz" for name in ("mixed-threads", "ml-reports", "uv")]
     threads = {thread.url: thread for thread in read_files(files)}
     cases = []
     for source in sources:
@@ -128,14 +128,14 @@ def write(scorer: Scorer) -> None:
         f"threshold = {scorer.threshold}",
         "",
         "[weights]",
-        *(f"{name} = {weight}" for name, weight in scorer.weights.items()),
+        *(f"{name} = {weight}" for name, weight in scorer.weights.items() if name not in SET_WEIGHTS),
     ]
     (DATA / "fix_weights.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder with mixed-threads.jsonl.gz and uv.jsonl.gz")
+    parser.add_argument("corpus", type=Path, help="the folder with the corpus as *.jsonl.gz")
     parser.add_argument("--embeddings", action="store_true", help="also try MiniLM vectors as signals")
     parser.add_argument("--write", action="store_true", help="replace data/fix_weights.toml")
     args = parser.parse_args()

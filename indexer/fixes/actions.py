@@ -19,8 +19,17 @@ _WARNS = re.compile(
     r"(?i)\b(?:not|never|avoid|without|stop|instead of|rather than|broke\w*|breaks|fail\w*|crash\w*|caus\w+|trigger\w*)\b|n['’]t\b"
     r"|不要|别|不能|(?<!不)(?<!不会)(?<!不再)(?<!避免)(?:报错|出错|失败)|导致"
 )
-_FLAG_WITH_VALUE = re.compile(r"`(--[\w-]+) ([^`]+)`")
+_FLAG_WITH_VALUE = re.compile(
+    r"`--[\w-]+ [^`]+`|(?<![`\w-])--[a-z][\w-]+ (?!(?:and|or|to|in|on|when|as|for|if|at|but|so|it|is|then|flag|option|argument|parameter|fixe[ds]|solve[ds]|work(?:s|ed)|instead|did|should|with)\b)[A-Za-z0-9]"
+)
+_EXPECTED = re.compile(
+    r"(?i)\b(?:will|should|may|might|hopefully|ideally|believe|think|probably|seems)\b|应该|可能"
+)
+_NOT_A_NAME = re.compile(
+    r"(?i)(?:it|this|that|them|mine|back|again|all|both|everything|just|now|up|down|release|\w+ly)$"
+)
 _TO_A_VERSION = {"upgrade", "downgrade", "pin", "release"}
+_INSTALLS = {"newer", "latest", "install"}
 _ON_A_PACKAGE = {
     "newer": "upgrade {}", "older": "downgrade {}", "latest": "upgrade {} to the latest version",
     "install": "install {}", "reinstall": "reinstall {}", "uninstall": "uninstall {}",
@@ -72,8 +81,8 @@ def _groups(match: re.Match[str]) -> dict[str, str]:
 def _action(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -> Action | None:
     name, value = parts.get("name", "").replace("\u00a0", " "), parts.get("value", "")
     if kind in _TO_A_VERSION:
-        package = _package(parts, sentence, setting)
-        return _to_version(kind, package, parts) if package else None
+        package = _package(kind, parts, sentence, setting)
+        return _to_version(kind, package, parts, sentence) if package else None
     if kind in _ON_A_PACKAGE:
         package = setting.known(name) if name else setting.implied(sentence)
         command = (
@@ -83,7 +92,7 @@ def _action(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -
     match kind:
         case "pull":
             where = "" if name.lower() in ("", setting.repo.lower()) else name
-            return Action(f"fixed by pull request {where}#{value}: use a version that includes it")
+            return Action(f"{_fixed(sentence)} by pull request {where}#{value}: use a version that has it")
         case "source":
             return _from_source(name, sentence, setting)
         case "variable":
@@ -96,34 +105,41 @@ def _action(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -
             return Action(f"leave out {name}")
         case _:
             if package := setting.known(name):
-                return _to_version("pin", package, parts) if re.fullmatch(r"\d+(\.\d+)+", value) else None
+                return (
+                    _to_version("pin", package, parts, sentence)
+                    if re.fullmatch(r"\d+(\.\d+)+", value)
+                    else None
+                )
             return Action(f"set {name}={value}")
 
 
-_INSTALLS = {"newer", "latest", "install"}
-
-
-def _package(parts: dict[str, str], sentence: str, setting: Setting) -> str | None:
+def _package(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -> str | None:
     name = parts.get("name")
-    if name is None or name.lower() in ("it", "release"):
-        return setting.implied(sentence, parts["value"]) or _subject(sentence)
-    return setting.known(name) or (package_name(name) if parts.get("bound") == "==" else None)
+    if name is None or _NOT_A_NAME.match(name):
+        return _subject(sentence) or setting.implied(sentence, parts["value"])
+    # Only a package is upgraded to a version or followed by ==; anything at all may be "used".
+    is_package = kind in ("upgrade", "downgrade") or parts.get("bound") == "==" or CHINESE.search(sentence)
+    return setting.known(name) or (package_name(name) if is_package else None)
+
+
+def _fixed(sentence: str) -> str:
+    return "expected to be fixed" if _EXPECTED.search(sentence) else "fixed"
 
 
 def _subject(sentence: str) -> str | None:
-    """In Chinese the package often comes before the verb, as the sentence's only foreign word."""
-    found = re.search(r"[把将] ?([A-Za-z][\w-]{1,40}?) ?(?:库|包)?的?(?:版本)?[从由升降回退更]", sentence)
-    return package_name(found[1]) if found and not CHINESE.search(found[1]) else None
+    """In Chinese the package often comes before the verb."""
+    found = re.search(r"([A-Za-z][A-Za-z0-9_-]{1,40}) ?(?:库|包)?的?(?:版本)? ?[从由升降回退更]", sentence)
+    return package_name(found[1]) if found else None
 
 
-def _to_version(kind: str, package: str, parts: dict[str, str]) -> Action:
+def _to_version(kind: str, package: str, parts: dict[str, str], sentence: str) -> Action:
     version, bound = parts["value"], parts.get("bound", "").replace("below ", "<")
     if bound in ("<", "<=", ">"):
         return Action(f"use {package}{bound}{version}", install_command(package, bound + version), package)
     if kind == "release" or bound == ">=" or "onward" in parts:
         phrase = f"upgrade {package} to {version} or later"
         if kind == "release":
-            phrase = f"fixed in {package} {version}: upgrade to it or later"
+            phrase = f"{_fixed(sentence)} in {package} {version}: upgrade to that or later"
         return Action(phrase, install_command(package, f">={version}"), package, fixed_in=version)
     # "2.3" names a series, and ==2.3 would install its first release.
     command = install_command(package, f"=={version}" + ".*" * bool(re.fullmatch(r"\d+\.\d+", version)))

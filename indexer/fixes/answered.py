@@ -61,7 +61,8 @@ def _in_play(
 
 def _helped(turn: Turn, with_logs: list[Turn]) -> Turn | None:
     """A bystander whose own log is under discussion; None for the reporter."""
-    asker = turn.answers if turn.names_whom_it_answers or turn.follows_directly else None
+    is_advising = turn.follows_directly and turn.speaker is not Speaker.REPORTER
+    asker = turn.answers if turn.names_whom_it_answers or is_advising else None
     for person in (turn, asker):
         if person and person.speaker is Speaker.BYSTANDER:
             theirs = (other for other in with_logs if other is person or other.shares_author_with(person))

@@ -8,9 +8,9 @@ from indexer.fixes.packages import Setting
 from indexer.fixes.passages import Kind
 from indexer.fixes.remedy import Remedy, remedy_in
 from indexer.fixes.signals import signals_of
-from indexer.fixes.standing import has_failed, standing_of
+from indexer.fixes.standing import credits, has_failed, standing_of
+from indexer.fixes.summary import named_action
 from indexer.fixes.trust import is_trusted
-from indexer.fixes.wording import named_action
 from kb.fixes.model import Standing
 from kb.thread import Thread
 
@@ -24,6 +24,13 @@ class Candidate:
     setting: Setting
     standing: Standing
     signals: dict[str, float]
+
+    @property
+    def echoes(self) -> Turn | None:
+        """The earlier turn that this one only confirms."""
+        earlier = self.turn.answers
+        adds_detail = self.remedy.code or "named_action" in self.signals
+        return earlier if earlier and not adds_detail and credits(self.turn, earlier) else None
 
 
 def candidates_in(thread: Thread, turns: Sequence[Turn]) -> list[Candidate]:
@@ -48,8 +55,8 @@ def _nearby(turn: Turn) -> str:
 
 
 def _of_verdict(remedy: Remedy, setting: Setting, standing: Standing) -> dict[str, float]:
-    signals = {f"standing_{standing}": 1.0}
-    if remedy.is_concrete and named_action(remedy, setting):
+    signals = {} if standing is Standing.DISPUTED else {f"standing_{standing}": 1.0}
+    if (remedy.is_specific or "action" in remedy.cues) and named_action(remedy, setting):
         signals["named_action"] = 1.0
         if standing in _TRIED or remedy.cues & {"solved", "workaround"}:
             signals["named_action_worked"] = 1.0

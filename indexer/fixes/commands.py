@@ -16,7 +16,8 @@ _RISKY_VARIABLE = re.compile(
 _PROMPT = re.compile(r"^[$❯>!%] ?")
 _PIP = re.compile(r"(?:python3? -m |uv )?pip3? (install|uninstall) (.+)")
 _PIP_FLAGS = {
-    "-U", "--upgrade", "--no-build-isolation", "--no-cache-dir", "--no-cache", "--no-deps", "--force-reinstall", "--pre", "-y",
+    "-U", "--upgrade", "--no-build-isolation", "--no-cache-dir", "--no-cache", "--no-deps",
+    "--force-reinstall", "--pre", "-y",
 }  # fmt: skip
 _EXPORT = re.compile(r"export ([A-Z][A-Z0-9_]+)=(\S+)")
 _HARMLESS = re.compile(

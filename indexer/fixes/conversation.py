@@ -13,8 +13,9 @@ _MENTION = re.compile(r"(?<![\w/])@([\w-]+)")
 _LETTERS = re.compile(r"\w+")
 _TERM = re.compile(r"[a-z]{4,}|\d+(?:\.\d+)+|(?<=[\u4e00-\u9fff])[级装存置]")
 _COMMON_TERMS = {
-    "after", "also", "error", "fixed", "from", "have", "instal", "issue", "just", "proble", "should", "solved", "that",
-    "then", "this", "using", "versio", "when", "with", "work", "worked", "works", "your",
+    "after", "also", "error", "fixed", "from", "have", "instal", "issue", "just", "proble", "should",
+    "solved", "that", "then", "this", "using", "versio", "when", "with", "work", "worked", "works",
+    "your",
 }  # fmt: skip
 _OFFERS = {"advice", "solved", "workaround", "shipped"}
 # How many turns back a reply is traced, which keeps a thread of thousands of comments linear.
@@ -58,14 +59,21 @@ class Turn:
 
     @property
     def reports_success(self) -> bool:
-        return any(
-            passage.cues & {"confirms", "solved"} and not passage.cues & {"failed", "advice"}
-            for passage in self.passages
-        )
+        return any(map(_is_success, self.passages))
 
     @property
     def reports_failure(self) -> bool:
-        return "failed" in self.cues and not self.reports_success
+        """The first verdict counts: "that did not help; only X works" is a failure of "that"."""
+        verdicts = (p for p in self.passages if "failed" in p.cues or _is_success(p))
+        return "failed" in next((passage.cues for passage in verdicts), ())
+
+    @property
+    def confirms(self) -> bool:
+        return self.reports_success and not self.reports_failure
+
+
+def _is_success(passage: Passage) -> bool:
+    return bool(passage.cues & {"confirms", "solved"}) and not passage.cues & {"failed", "advice"}
 
 
 def turns_of(thread: Thread) -> list[Turn]:
@@ -119,7 +127,12 @@ def _link(turn: Turn, latest_first: list[Turn]) -> None:
     if latest_first:
         previous = latest_first[0]
         turn.follows_directly = turn.answers is previous
-        takes_back = turn.reports_failure and "new_error" not in turn.cues and named is None
+        takes_back = (
+            turn.reports_failure
+            and not turn.reports_success
+            and "new_error" not in turn.cues
+            and named is None
+        )
         if takes_back and previous.number and previous.shares_author_with(turn):
             previous.retracted = turn.speaker is not Speaker.MAINTAINER
     if turn.answers:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from kb.resources import load_table
 
@@ -39,6 +40,7 @@ _CUES = [
 ]
 
 
+@lru_cache(maxsize=4096)  # issue templates repeat, and references are read from the same sentences
 def cues_in(sentence: str) -> frozenset[str]:
     words = plain_words(sentence)
     characters = sentence if CHINESE.search(sentence) else ""

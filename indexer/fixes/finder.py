@@ -8,9 +8,10 @@ from indexer.fixes.answered import keys_answered
 from indexer.fixes.candidates import Candidate, candidates_in
 from indexer.fixes.commands import install_command
 from indexer.fixes.conversation import turns_of
+from indexer.fixes.excerpts import quote_of, side_effect_of
 from indexer.fixes.packages import Setting
 from indexer.fixes.scorer import Scorer
-from indexer.fixes.wording import quote_of, side_effect_of, summarise
+from indexer.fixes.summary import summarise
 from kb.entry import PostedError
 from kb.fixes.model import Fix, Standing
 from kb.thread import ClosingPull, Thread, parse_address
@@ -43,7 +44,11 @@ def find_fixes(thread: Thread, errors: Sequence[PostedError]) -> tuple[Fix, ...]
 def ranked(candidates: Sequence[Candidate], scorer: Scorer) -> list[Candidate]:
     scored = [(scorer.chance(candidate.signals), candidate) for candidate in candidates]
     scored.sort(key=lambda pair: (pair[1].standing is Standing.DISPUTED, -pair[0]))
-    return [candidate for chance, candidate in scored if chance >= scorer.threshold]
+    offered = {candidate.turn: candidate for chance, candidate in scored if chance >= scorer.threshold}
+    # "Your suggestion works" gives its place to the suggestion.
+    suggestions = {turn: candidate for turn, candidate in offered.items() if candidate.remedy.is_specific}
+    best = (suggestions.get(each.echoes, each) if each.echoes else each for each in offered.values())
+    return list({candidate.turn: candidate for candidate in best}.values())
 
 
 def _fix(thread: Thread, candidate: Candidate, error_keys: tuple[str, ...]) -> Fix:
@@ -74,7 +79,7 @@ def _of_pull(thread: Thread, pull: ClosingPull) -> Fix:
     tag = _TAG.fullmatch(pull.first_release or "")
     package = Setting(repo).project if tag else None
     return Fix(
-        summary=f"fixed by pull request {name}: {release or 'use a version that includes it'}",
+        summary=f"fixed by pull request {name}: {release or 'use a version that has it'}",
         standing=Standing.MAINTAINER,  # only a maintainer can merge
         url=pull.url,
         quote=pull.title or None,

@@ -34,7 +34,7 @@ _LOG_LINE = re.compile(
     r"|(?:INFO|DEBUG|WARNING|ERROR|TRACE|error|warning)\b[ :]|[\w.]{0,80}(?:Error|Exception|Warning):|\S{1,80}:\d+:|- \[[ xX]\]"
     r"|(?:from \S+ )?import \S+$|(?:raise|return|def|class) |\S{1,60} +\d[\w.+]*$"
 )
-_TWO_WORDS = re.compile(r"(?:^| )[A-Za-z']+,? [A-Za-z`]|^[A-Za-z]+[.!:]*$")
+_LIKE_PROSE = re.compile(r"(?:^| )[A-Za-z']+[,:!]? [A-Za-z`#]|^[A-Za-z]+[.!:]*$|https?://|^[#@*<]|^\S+#\d+$")
 _FAILURE = re.compile(r"Traceback \(most|(?:Error|Exception|error|ERROR|DEBUG|INFO)\b[: ]|×")
 # A longer line is a flattened log. Of a long post, the start and the end carry the news.
 _LONGEST_LINE = 1500
@@ -106,7 +106,7 @@ def _kind_of(line: str) -> Kind:
     is_command = COMMAND.match(bare) and not cues_in(bare) & {"solved", "works", "confirms"}
     if "`" not in bare and (is_command or _CODE_LINE.fullmatch(bare) or line[0] == line[-1] == "`"):
         return Kind.CODE
-    return Kind.SENTENCE if _TWO_WORDS.search(line) or "http" in line or line[0] in "#@*<" else Kind.LOG
+    return Kind.SENTENCE if _LIKE_PROSE.search(line) else Kind.LOG
 
 
 def _sentences(line: str) -> list[str]:

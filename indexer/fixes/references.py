@@ -33,7 +33,10 @@ def find_references(thread: Thread) -> tuple[str, ...]:
     home = parse_address(thread.url)
     claims: list[tuple[int, bool, str]] = []
     refuted = {thread.url}
-    for turn in turns_of(thread) if any(_MAY_REFER.search(post.body) for post in thread.posts) else ():
+    may_refer = (
+        any(_MAY_REFER.search(post.body) for post in thread.posts[1:]) or "uplicate" in thread.report.body
+    )
+    for turn in turns_of(thread) if may_refer else ():
         for url, claim in _claims(turn, home):
             if claim == "denied" or _is_rejected(turn):
                 refuted.add(url)
@@ -46,7 +49,7 @@ def find_references(thread: Thread) -> tuple[str, ...]:
 
 def _claims(turn: Turn, home: Address | None) -> Iterator[tuple[str, str]]:
     for passage in turn.passages:
-        if passage.kind is Kind.SENTENCE or (passage.kind is Kind.LOG and _REFERENCE.fullmatch(passage.text)):
+        if passage.kind is Kind.SENTENCE:
             sentence = _CODE.sub("`code`", passage.text)
             for reference in list(_REFERENCE.finditer(sentence))[:_MOST]:
                 marked = sentence[: reference.start()] + _MARK + sentence[reference.end() :]

@@ -4,19 +4,20 @@ import re
 from dataclasses import dataclass
 
 from indexer.fixes.conversation import Turn
+from indexer.fixes.extent import extent, is_specific, says_what, widened
 from indexer.fixes.passages import COMMAND, Kind, Passage
 
-_SPECIFIC = re.compile(r"`[^`]+`|--[a-z]|\d\.\d|\w=|[A-Za-z]_[A-Za-z]|#\d|/pull/|/commit/")
+# What each cue adds to a sentence's claim to be the deciding one of its post.
 _WORTH = {
-    "solved": 3.0, "shipped": 3.0, "workaround": 2.0, "advice": 2.0, "action": 1.0, "works": 0.7, "confirms": 0.5,
-    "cause": 0.7, "update": 1.0, "failed": -2.0, "asks": -2.5, "plans": -1.5, "same": -0.5, "hedge": -0.3,
-    "question": -0.5, "new_error": -1.5, "wish": -0.5,
+    "solved": 3.0, "shipped": 3.0, "workaround": 2.0, "advice": 2.0, "action": 1.0, "update": 1.0,
+    "works": 0.7, "cause": 0.7, "confirms": 0.5, "hedge": -0.3, "same": -0.5, "question": -0.5, "wish": -0.5,
+    "plans": -1.5, "new_error": -1.5, "failed": -2.0, "asks": -2.5,
 }  # fmt: skip
-_OFFERS = {"solved", "shipped", "workaround", "advice"}
+_SPREADING_CUES = {"failed", "asks", "plans", "action"}
 # A report is full of steps and commands, so there only a claim of success marks a remedy.
 _CLAIMS = {"solved", "workaround", "works", "confirms"}
-_POINTS_AT_CODE = re.compile(
-    r"[:：]\W*$|\b(?:following|below|this|like|with)\W*$|如下|下面|以下", re.IGNORECASE
+_ABOUT_THE_PROJECT = re.compile(
+    r"(?i)\b(?:possible|potential|proposed|suggested) (?:fix|solution)|\bshould (?:be|use)\b"
 )
 
 
@@ -25,6 +26,7 @@ class Remedy:
     passages: tuple[Passage, ...]  # adjacent, in order
     cues: frozenset[str]
     worth: float
+    in_context: tuple[Passage, ...]  # the same, with the neighbours that a reader needs
     following: Passage | None  # where a side effect may be told
 
     @property
@@ -41,69 +43,38 @@ class Remedy:
 
     @property
     def is_specific(self) -> bool:
-        return bool(self.code or _SPECIFIC.search(self.sentence))
-
-    @property
-    def is_concrete(self) -> bool:
-        return bool(self.code or self.cues & {"action", "shipped"} or (self.is_specific and self.cues))
+        return any(map(is_specific, self.passages))
 
 
 def remedy_in(turn: Turn) -> Remedy | None:
     """None where the turn names nothing to do, as in "solved, thanks"."""
     own = [passage for passage in turn.passages if passage.kind is not Kind.QUOTATION]
-    anchors = [
-        position
-        for position, passage in enumerate(own)
-        if passage.kind is not Kind.LOG and (turn.number or passage.cues & _CLAIMS)
-    ]
+    anchors = [position for position, passage in enumerate(own) if _may_decide(passage, turn)]
     remedies = filter(None, (_around(own, position) for position in anchors))
     best = max(remedies, key=lambda remedy: remedy.worth, default=None)
     if best is None and turn.post.is_answer and own:
-        return Remedy(tuple(own[:2]), turn.cues, 0.0, None)
+        return Remedy(tuple(own[:2]), turn.cues, 0.0, tuple(own[:2]), None)
     return best
+
+
+def _may_decide(passage: Passage, turn: Turn) -> bool:
+    if turn.number:
+        return passage.kind is not Kind.LOG
+    if "update" in passage.cues and not passage.cues & {"failed", "same", "new_error"}:
+        return True
+    return bool(passage.cues & _CLAIMS) and not _ABOUT_THE_PROJECT.search(passage.text)
 
 
 def _around(passages: list[Passage], position: int) -> Remedy | None:
     anchor = passages[position]
-    start, end = _extent(passages, position)
+    start, end = extent(passages, position)
     chosen = tuple(passages[start:end])
-    if not any(_says_what(passage) for passage in chosen):
+    if not any(map(says_what, chosen)):
         return None
     cues = frozenset[str]().union(*(passage.cues for passage in chosen))
-    worth = sum(
-        _WORTH.get(cue, 0) for cue in sorted(anchor.cues | (cues & {"failed", "asks", "plans", "action"}))
-    )
-    worth += 1.5 * any(passage.kind is Kind.CODE or _SPECIFIC.search(passage.text) for passage in chosen)
+    worth = sum(_WORTH.get(cue, 0) for cue in sorted(anchor.cues | (cues & _SPREADING_CUES)))
+    worth += 1.5 * any(map(is_specific, chosen))
     worth += 1.0 * any(COMMAND.match(passage.text) for passage in chosen)
-    worth -= 0.5 * (not _says_what(anchor))
-    return Remedy(chosen, cues, worth, passages[end] if end < len(passages) else None)
-
-
-def _extent(passages: list[Passage], position: int) -> tuple[int, int]:
-    """A sentence with the code that it introduces; "this worked" with whatever "this" is."""
-    anchor = passages[position]
-    before = passages[position - 1] if position else None
-    after = passages[position + 1] if position + 1 < len(passages) else None
-    if anchor.kind is Kind.CODE:
-        return position, position + 1
-    introduces = _POINTS_AT_CODE.search(anchor.text) or anchor.text[-1] not in ".!?。！？"
-    if after and after.kind is Kind.CODE and (introduces or not _SPECIFIC.search(anchor.text)):
-        return position, position + 2
-    if _says_what(anchor) and not anchor.text.endswith((":", "：")):
-        return position, position + 1
-    if anchor.cues & (_OFFERS | _CLAIMS):
-        if before and _says_what(before) and not introduces and "confirms" in anchor.cues:
-            return position - 1, position + 1
-        if after and _says_what(after):
-            has_code = position + 2 < len(passages) and passages[position + 2].kind is Kind.CODE
-            return position, position + 2 + has_code
-        if before and _says_what(before):
-            return position - 1, position + 1
-    return position, position + 1
-
-
-def _says_what(passage: Passage) -> bool:
-    if passage.kind is not Kind.SENTENCE:
-        return passage.kind is Kind.CODE
-    is_telling = passage.cues & {"action", "shipped", "cause"} or _SPECIFIC.search(passage.text)
-    return bool(is_telling or ("advice" in passage.cues and len(passage.text.encode()) > 30))
+    worth -= 0.5 * (not says_what(anchor))
+    in_context = tuple(passages[widened(passages, start, end)])
+    return Remedy(chosen, cues, worth, in_context, passages[end] if end < len(passages) else None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kb.resources import load_table
 
 # The labelled threads have next to no reactions or accepted answers, so these are set, not fitted.
-_SET_WEIGHTS = {"accepted_answer": 4.0, "liked": 0.6, "much_liked": 1.0, "disliked": -1.5}
+SET_WEIGHTS = {"accepted_answer": 4.0, "liked": 0.6, "much_liked": 1.0, "disliked": -1.5}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class Scorer:
         return cls(**load_table("fix_weights.toml"))
 
     def chance(self, signals: Mapping[str, float]) -> float:
-        weighed = (_SET_WEIGHTS.get(name, self.weights.get(name, 0.0)) * signals[name] for name in signals)
+        weighed = (SET_WEIGHTS.get(name, self.weights.get(name, 0.0)) * signals[name] for name in signals)
         chance = 1 / (1 + math.exp(-self.bias - math.fsum(weighed)))
         # A named action that someone says worked is always worth showing.
         return max(chance, self.threshold) if "named_action_worked" in signals else chance

@@ -22,6 +22,11 @@ _REMEDY_CUES = {
     "plans",
     "question",
 }
+_CONTRAST = re.compile(r"(?i)\b(?:but|while|whereas|however|expected|should)\b|但")
+_CURE = re.compile(
+    r"(?i)work(?:ed)?.?around|\b(?:fix(?:es|ed)|(?:re)?solve[sd]|away|gone|disappear\w*)\b|解决|避免|规避"
+)
+_LABELLED = re.compile(r"(?i)(?:\w+ )?(?:workarounds?|solution|solved|fix)\b|(?:临时)?解决(?:方|办)")
 _LOOKAHEAD = 30
 
 
@@ -29,7 +34,8 @@ def signals_of(thread: Thread, turns: Sequence[Turn], position: int, remedy: Rem
     turn, later = turns[position], turns[position + 1 : position + 1 + _LOOKAHEAD]
     names = [*_wording(remedy), *_of_thread(thread)]
     if turn.number == 0:
-        names += ["report", *(f"report_{cue}" for cue in remedy.cues & {"solved", "workaround", "works"})]
+        # A report's words mean other things than a comment's, so they get weights of their own.
+        names = ["report", *(f"report_{name}" for name in (*_wording(remedy), *_of_report(remedy)))]
     else:
         names += [*_of_turn(turn), *_reception(turn), *_aftermath(turn, later)]
     return dict.fromkeys(sorted(names), 1.0) | {
@@ -47,6 +53,18 @@ def _wording(remedy: Remedy) -> Iterator[str]:
     )
 
 
+def _of_report(remedy: Remedy) -> Iterator[str]:
+    yield from remedy.cues & {"update", "confirms", "hedge", "wish", "same"}
+    cure = _CURE.search(remedy.sentence)
+    yield from _those(
+        contrast=_CONTRAST.search(remedy.sentence),
+        cure=cure,
+        cure_by_action=cure and "action" in remedy.cues,
+        cure_in_detail=cure and remedy.is_specific,
+        labelled=_LABELLED.match(remedy.sentence),
+    )
+
+
 def _of_thread(thread: Thread) -> Iterator[str]:
     yield from _those(
         thread_open=thread.state == "open",
@@ -60,7 +78,6 @@ def _of_turn(turn: Turn) -> Iterator[str]:
     yield from (f"says_{cue}" for cue in turn.cues)
     yield from _those(
         by_reporter=turn.speaker is Speaker.REPORTER,
-        by_maintainer=turn.speaker is Speaker.MAINTAINER,
         has_log=turn.of_kind(Kind.LOG),
         has_code=turn.of_kind(Kind.CODE),
         links_docs=_DOCS.search(turn.post.body),
@@ -84,17 +101,15 @@ def _reception(turn: Turn) -> Iterator[str]:
     for reply in turn.replies:
         pleased = reply.cues & {"thanks", "agrees"} and not reply.reports_failure
         yield from _those(
-            reply_success=reply.reports_success,
-            reply_failure=reply.reports_failure,
+            reply_success=reply.confirms,
             reply_pleased=pleased,
-            reply_log=reply.of_kind(Kind.LOG) and not reply.reports_success,
+            reply_log=reply.of_kind(Kind.LOG) and not reply.confirms,
         )
         if reply.speaker is Speaker.REPORTER:
             yield from _those(
-                reporter_confirms=reply.reports_success,
-                reporter_refutes=reply.reports_failure,
+                reporter_confirms=reply.confirms,
                 reporter_pleased=pleased,
-                reporter_goes_on=not pleased and not reply.reports_success,
+                reporter_goes_on=not pleased and not reply.confirms,
             )
 
 

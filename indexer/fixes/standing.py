@@ -1,14 +1,17 @@
 """Who vouches for a turn's remedy. Nothing is claimed that the thread does not show."""
 
+import re
+
 from indexer.fixes.conversation import Speaker, Turn
 from indexer.fixes.remedy import Remedy
 from kb.fixes.model import Standing
 
 _OUTCOMES = {"solved", "confirms", "works"}
+_FIRST_HAND = re.compile(r"(?i)\b(?:i|me|my|us|worked|solved|fixed|did the)\b|了|我|亲测")
 
 
 def standing_of(turn: Turn, remedy: Remedy) -> Standing:
-    worked = {reply.speaker for reply in _last_words(turn) if reply.reports_success}
+    worked = {reply.speaker for reply in _last_words(turn) if reply.confirms}
     if _tells_of_own_success(turn, remedy):
         worked.add(turn.speaker)
     failed = [reply for reply in _last_words(turn) if _rejects(reply)]
@@ -34,7 +37,7 @@ def has_failed(turn: Turn, remedy: Remedy) -> bool:
     if turn.retracted:
         return True
     replies = _last_words(turn)
-    if _tells_of_own_success(turn, remedy) or any(reply.reports_success for reply in replies):
+    if _tells_of_own_success(turn, remedy) or any(reply.confirms for reply in replies):
         return False
     return any(
         _rejects(reply) and (reply.speaker is Speaker.REPORTER or len(replies) == 1) for reply in replies
@@ -43,7 +46,7 @@ def has_failed(turn: Turn, remedy: Remedy) -> bool:
 
 def _last_words(turn: Turn) -> list[Turn]:
     """Each person's last verdict: "it works" may be followed by "no, it is back"."""
-    verdicts = (reply for reply in turn.replies if _rejects(reply) or _credits(reply, turn))
+    verdicts = (reply for reply in turn.replies if _rejects(reply) or credits(reply, turn))
     return list({reply.post.author or reply.number: reply for reply in verdicts}.values())
 
 
@@ -55,17 +58,18 @@ def _rejects(reply: Turn) -> bool:
     return reply.reports_failure and is_addressed
 
 
-def _credits(reply: Turn, turn: Turn) -> bool:
+def credits(reply: Turn, turn: Turn) -> bool:
     """Someone who solved it another way has not confirmed this one."""
-    if not reply.reports_success or turn.number == 0:
+    if not reply.confirms or turn.number == 0:
         return False
     own_way = [p for p in reply.passages if "action" in p.cues and p.cues & _OUTCOMES]
     return not own_way or any(turn.shares_terms_with(passage.text) for passage in own_way)
 
 
 def _tells_of_own_success(turn: Turn, remedy: Remedy) -> bool:
-    if remedy.cues & {"advice", "hedge", "shipped"} and "solved" not in remedy.cues:
-        return turn.reports_success
+    if remedy.cues & {"advice", "hedge", "shipped", "about_you"}:
+        told = [p for p in turn.passages if p.cues & {"solved", "confirms"} and _FIRST_HAND.search(p.text)]
+        return bool(told) and turn.reports_success
     return bool(
         remedy.cues & _OUTCOMES or turn.reports_success or (turn.number == 0 and "workaround" in remedy.cues)
     )

@@ -27,7 +27,7 @@ _ATTACHED_ARCHIVE = re.compile(
 # What stands before a link that is to be installed from or fetched.
 _INSTALLS_FROM = re.compile(
     r"(?:index[\w-]*|find[-_]links|\s-[ifc]|channel|endpoint|mirror|registry|\burl|git)[\s\"'=:\[`]{1,6}$|git\+$"
-    r"|\b(?:install|clone|add|pull|fetch|download\w*|wget|curl|fork|wheels?)\b[^\n]{0,80}$|(?:下载|安装|换源|镜像|分支)[^\n]{0,30}$"
+    r"|\b(?:install|clone|(?:uv|poetry|remote) add|(?:git|docker) (?:pull|fetch)|download\w*|wget|curl|fork|wheels?)\b[^\n]{0,80}$|(?:下载|安装|换源|镜像|分支)[^\n]{0,30}$"
 )
 _READING_MATTER = re.compile(
     r"/(?:issues|pull|discussions|blob|commit|user-attachments/assets|questions|docs?|blog|wiki)\b"
@@ -51,7 +51,8 @@ def is_trusted(turn: Turn, remedy: Remedy | None, repo: str) -> bool:
 def _proposed(turn: Turn, remedy: Remedy | None) -> str:
     """The remedy and the steps around it. A report's other commands and files only show the failure."""
     if turn.number == 0:
-        return f"{remedy.text}\n{remedy.following.text if remedy.following else ''}" if remedy else ""
+        shown = (*remedy.in_context, remedy.following) if remedy else ()
+        return "\n".join(passage.text for passage in shown if passage)
     logged = (line for log in turn.of_kind(Kind.LOG) for line in log.text.split("\n"))
     said = (passage.text for passage in turn.of_kind(Kind.SENTENCE, Kind.CODE))
     return "\n".join((*said, *filter(COMMAND.match, logged)))

@@ -21,6 +21,8 @@ _ROWS = [re.compile(row.format(name=_NAME, version=_VERSION), re.IGNORECASE) for
 _BANNERS = [
     (banner["package"], re.compile(re.escape(banner["before"]) + _VERSION)) for banner in _TABLE["banners"]
 ]
+_IN_ONE_LINE = re.compile(r"(?i)(?:env(?:ironment)?|versions?|环境|版本)\s*[:：]")
+_PAIR = re.compile(rf"(?<![A-Za-z]){_NAME}(?: |==){_VERSION}")
 _HAS_VERSION = re.compile(r"[ \t=:v]\d{1,9}\.\d")
 
 
@@ -48,6 +50,8 @@ def _rows(text: str) -> Iterator[tuple[str, str]]:
             found = next(filter(None, (shape.fullmatch(row) for shape in _ROWS)), None)
             if found:
                 yield found["name"], found["version"]
+            elif heading := _IN_ONE_LINE.match(row):
+                yield from _PAIR.findall(row[heading.end() :])
 
 
 def _is_version(text: str) -> bool:

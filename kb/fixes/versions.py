@@ -1,7 +1,7 @@
 """Package versions in a paste, and how they stand to a fix."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from packaging.utils import canonicalize_name
@@ -25,7 +25,8 @@ class VersionNote:
 def version_note(fix: Fix, installed: Mapping[str, str], *, today: date | None = None) -> VersionNote | None:
     if not fix.package:
         return None
-    at_hand = _parsed(installed.get(canonicalize_name(fix.package)))
+    package = canonicalize_name(fix.package)
+    fix, at_hand = replace(fix, package=package), _parsed(installed.get(package))
     fixed_in, pin = _parsed(fix.fixed_in), _parsed(fix.pin)
     if at_hand and fixed_in:
         return _against_release(fix, at_hand, fixed_in)

@@ -1,0 +1,69 @@
+"""A remedy in the thread's own words: the summary of last resort, the quote, the side effect."""
+
+import re
+from itertools import groupby
+
+from indexer.fixes.cues import CHINESE
+from indexer.fixes.passages import Kind
+from indexer.fixes.remedy import Remedy
+from kb.resources import load_table
+
+_SIDE_EFFECTS = [
+    (re.compile(pattern, re.IGNORECASE), gist)
+    for pattern, gist in load_table("fix_actions.toml")["side_effects"].items()
+]
+_BUT = re.compile(
+    r"(?i)\b(?:but|however|although|though|note that|(?:the )?downside is(?: that)?)\b,?|(?=\bat the cost of)"
+    r"|但是?|不过|只是|就是|代价是|缺点是"
+)
+_NO_COST = re.compile(r"(?i)\b(?:no|not|without)\b|n['’]t|不影响|不会|没有?")
+_GREETING = re.compile(
+    r"(?i)^(?:(?:hi|hey|hello|thanks|thank you|thx|yes|yeah|yep|ok|okay|ah+|oh|hmm+|sorry|so|also|btw|fyi|fwiw"
+    r"|actually|anyway|well|edit|update)(?: all| everyone| guys| there| a lot)?(?: ?[,.!:—-]+ ?| (?=@))"
+    r"|@[\w-]+[ ,.!:—-]*)+"
+)
+_BLANK_LINES = re.compile(r"(?m)^[ \t]*\n")
+_LONGEST_PROSE = 420
+_LONGEST_CODE = 600
+_LONGEST_QUOTE = 280
+_LONGEST_SIDE_EFFECT = 160
+
+
+def own_words(remedy: Remedy) -> str:
+    """One line, unless it holds a block of code."""
+    summary = ""
+    for is_prose, run in groupby(remedy.passages, key=lambda passage: passage.kind is Kind.SENTENCE):
+        text = (" " if is_prose else "\n").join(passage.text for passage in run).strip()
+        if is_prose:
+            summary += f"{_shortened(_GREETING.sub('', text) or text, _LONGEST_PROSE)} "
+        elif "\n" in text:
+            summary = f"{summary.rstrip()}\n{_shortened(_BLANK_LINES.sub('', text), _LONGEST_CODE)}\n"
+        else:
+            summary += f"`{_shortened(text, _LONGEST_CODE)}` "
+    return summary.strip()
+
+
+def quote_of(remedy: Remedy) -> str:
+    whole = " ".join(" ".join(passage.text for passage in remedy.in_context).split())
+    return (
+        whole if len(whole) <= _LONGEST_QUOTE else _shortened(" ".join(remedy.text.split()), _LONGEST_QUOTE)
+    )
+
+
+def side_effect_of(remedy: Remedy) -> str | None:
+    following = [remedy.following.text] if remedy.following and remedy.following.kind is Kind.SENTENCE else []
+    for sentence in (remedy.sentence, *following):
+        for cost in _BUT.split(sentence)[1:]:
+            words = _shortened(cost.strip(" ,，.。!！"), _LONGEST_SIDE_EFFECT)
+            for pattern, gist in _SIDE_EFFECTS:
+                found = pattern.search(words)
+                if found and not _NO_COST.search(words[: found.start()]):
+                    return f"{gist} ({words})" if CHINESE.search(words) else words
+    return None
+
+
+def _shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    cut = max(text.rfind("\n", 0, limit - 2), text.rfind(" ", 0, limit - 2))
+    return f"{text[: cut if cut > limit // 2 else limit - 2].rstrip()} …"

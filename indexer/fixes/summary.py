@@ -1,0 +1,109 @@
+"""Saying a remedy: one English line where it is a common action, else its own words."""
+
+import re
+from dataclasses import replace
+
+from indexer.fixes.actions import Action, actions_in
+from indexer.fixes.commands import requirements_in, whole_command
+from indexer.fixes.cues import CHINESE, cues_in
+from indexer.fixes.excerpts import own_words
+from indexer.fixes.packages import Setting, package_name
+from indexer.fixes.passages import COMMAND
+from indexer.fixes.remedy import Remedy
+
+_INLINE_CODE = re.compile(r"`([^`]+)`")
+_LINK = re.compile(r"https?://\S+")
+# Words left over that a one-line phrase would lose: a place, a condition, another name or version.
+_DETAIL = re.compile(
+    r"(?i)\w[._]\w|--\w|[=\[/]|\b(?:if (?:you(?!.{0,12}(?:still|can|want))|your|on|using)|only|unless|before"
+    r"|when|under|inside|(?:on|for) (?:windows|mac\w*|linux|wsl|every|all|each))\b"
+)
+# The verbs that a pip or export command says for itself.
+_SAID_BY_A_COMMAND = re.compile(
+    r"(?i)\b(?:(?:up|down|de)grad|updat|(?:re|un)?install|us|set|export|pin)\w*|升级|降级|更新|安装|重装|使用|设置"
+)
+_NEGATION = re.compile(r"(?i)\b(?:not|never|instead|without|fail\w*)\b|n['’]t|不要|删|去掉|注释")
+_LONGEST_PARSED = 600
+
+
+def summarise(remedy: Remedy, setting: Setting) -> Action:
+    whole = replace(remedy, passages=remedy.in_context)
+    if action := named_action(whole, setting):
+        return action
+    is_chinese = CHINESE.search(remedy.sentence)
+    if is_chinese and (action := named_action(remedy, setting)):
+        return _with_more_to_it(action)
+    actions, _ = actions_in(remedy.sentence[:_LONGEST_PARSED], setting)
+    return replace(_versioned(actions), phrase=own_words(whole), command=_command_in(whole))
+
+
+def named_action(remedy: Remedy, setting: Setting) -> Action | None:
+    """None where a short phrase would leave out part of the remedy."""
+    sentence = remedy.sentence[:_LONGEST_PARSED]
+    if command := _command_in(remedy):
+        around = _SAID_BY_A_COMMAND.sub("", _INLINE_CODE.sub("", sentence))
+        says_more = "action" in cues_in(around) or re.search(r"(?i)\b(?:if|unless|only)\b", around)
+        return None if says_more else _of_command(command, sentence)
+    if remedy.code:
+        return _of_snippet(remedy, setting)
+    actions, leftover = actions_in(sentence, setting)
+    if not actions or COMMAND.search(sentence):
+        return None
+    joined, has_more_steps = _joined(actions, leftover), "action" in cues_in(leftover)
+    if CHINESE.search(sentence):
+        return _with_more_to_it(joined) if has_more_steps else joined
+    return None if has_more_steps or _DETAIL.search(_LINK.sub("", leftover)) else joined
+
+
+def _with_more_to_it(action: Action) -> Action:
+    return replace(action, phrase=f"{action.phrase} (more in the quote)", command=None)
+
+
+def _command_in(remedy: Remedy) -> str | None:
+    if _NEGATION.search(remedy.sentence):
+        return None
+    spans = [span for span in _INLINE_CODE.findall(remedy.sentence) if " " in span]
+    if remedy.code:
+        return None if spans else whole_command(remedy.code)
+    unmarked = COMMAND.search(remedy.sentence) if CHINESE.search(remedy.sentence) and not spans else None
+    if unmarked:  # in Chinese text a command needs no backticks to stand out
+        return whole_command(re.split(r"[^ -~]", remedy.sentence[unmarked.start() :])[0])
+    return whole_command(spans[0]) if len(spans) == 1 else None
+
+
+def _of_command(command: str, sentence: str) -> Action:
+    requirements = requirements_in(command)
+    exact = [
+        s.version for r in requirements for s in r.specifier if s.operator == "==" and "*" not in s.version
+    ]
+    if len(requirements) != 1 or len(exact) != 1:
+        return Action(f"run `{command}`", command)
+    package, version = package_name(requirements[0].name), exact[0]
+    if re.search(r"(?i)upgrad|updat|升级|更新", _INLINE_CODE.sub("", sentence)):
+        action = Action(f"upgrade {package} to {version}", command, package, fixed_in=version)
+    else:
+        verb = "downgrade {} to {}" if re.search(r"(?i)downgrad|降|回退", sentence) else "use {} {}"
+        action = Action(verb.format(package, version), command, package, pin=version)
+    return replace(action, phrase=f"run `{command}`") if " && " in command else action
+
+
+def _of_snippet(remedy: Remedy, setting: Setting) -> Action | None:
+    """A lone flag or setting, which needs no verb."""
+    says_more = "action" in cues_in(remedy.sentence) and not CHINESE.search(remedy.sentence)
+    if says_more or "\n" in remedy.code or _NEGATION.search(remedy.sentence):
+        return None
+    code = re.sub(r"^(\w+): ", r"\1=", remedy.code.strip()[:_LONGEST_PARSED])
+    actions, leftover = actions_in(f"use `{code}`", setting)
+    return actions[0] if len(actions) == 1 and not re.search(r"\w", leftover.removeprefix("use")) else None
+
+
+def _joined(actions: list[Action], leftover: str) -> Action:
+    are_alternatives = len(actions) > 1 and re.search(r"(?i)\bor\b|或", leftover)
+    phrase = (", or " if are_alternatives else " and ").join(action.phrase for action in actions)
+    commands = [action.command for action in actions if action.command]
+    is_complete = len(commands) == len(actions) and not are_alternatives
+    return replace(_versioned(actions), phrase=phrase, command=" && ".join(commands) if is_complete else None)
+
+
+def _versioned(actions: list[Action]) -> Action:
+    return next((action for action in actions if action.fixed_in or action.pin), Action(""))
