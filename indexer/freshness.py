@@ -2,12 +2,23 @@
 
 from datetime import UTC, datetime, timedelta
 
+from kb.store import Store
 from kb.thread import Thread
 
 
-def is_outdated(copy: Thread, stored: Thread | None) -> bool:
-    """True only where both say when they last changed."""
-    return bool(stored and stored.updated_at and copy.updated_at and copy.updated_at < stored.updated_at)
+class LatestCopies:
+    """Tells an outdated copy from the store's and from those met before it, where both give their time."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._met: dict[str, str] = {}  # some are not written yet
+
+    def is_outdated(self, copy: Thread) -> bool:
+        if not copy.updated_at:
+            return False
+        url, stored = copy.url.lower(), self._store.thread(copy.url)
+        self._met[url] = max(copy.updated_at, self._met.get(url, ""), (stored and stored.updated_at) or "")
+        return copy.updated_at < self._met[url]
 
 
 def supersedes(copy: Thread, stored: Thread) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from indexer.commands.console import counted, note, progress_bar, show_tally
 from indexer.files import Problem, read_files
-from indexer.freshness import is_outdated
+from indexer.freshness import LatestCopies
 from indexer.ingest import Ingester
 from kb.store import Store
 from kb.thread import Thread
@@ -52,9 +52,10 @@ def index_files(
 def _current(
     threads: Iterable[Thread], store: Store, found: _Findings, on_thread: Callable[[], object]
 ) -> Iterator[Thread]:
+    latest = LatestCopies(store)
     for thread in threads:
         on_thread()
-        if thread.updated_at and is_outdated(thread, store.thread(thread.url)):
+        if latest.is_outdated(thread):
             found.older += 1
             continue
         if thread.partial:

@@ -10,9 +10,9 @@ from indexer.ingest import Ingester
 from kb.store import Store
 
 _NO_TOKEN = (
-    "No GitHub token: 60 requests an hour bring about 6,000 issues, pull requests and comments, oldest first, so a "
-    "large repository takes a day or more; closing pull requests, duplicate marks and discussions are left out. "
-    "Set GITHUB_TOKEN or run `gh auth login`."
+    "No GitHub token: 60 requests an hour bring about 6,000 issues, pull requests and comments, oldest "
+    "first, so a large repository takes a day or more; closing pull requests, duplicate marks and "
+    "discussions are left out. Set GITHUB_TOKEN or run `gh auth login`."
 )
 
 

@@ -43,7 +43,9 @@ def _remove(store: "Store", name: str) -> int:
     urls = [name] if store.thread_id(name) else []
     if target and target.number is not None:
         ending = f"/{target.number}"
-        urls = [url for url in store.urls(target.repo) if url.endswith(ending) and (target.host or "") in url]
+        urls += [
+            url for url in store.urls(target.repo) if url.endswith(ending) and (target.host or "") in url
+        ]
     if urls:
         for url in urls:
             ledger.keep_out(url)

@@ -98,9 +98,8 @@ def pull(source: str, model: str | None, db: Path | None) -> None:
             ours = choose_model(model, store.encoder_name)
             with_vectors = can_use_vectors(store, header, ours)
             if header.encoder and not with_vectors and ours != NO_MODEL:
-                note(
-                    f"The snapshot's vectors are from {one_line(header.encoder, 80)}, so {ours} makes them again."
-                )
+                theirs = one_line(header.encoder, 80)
+                note(f"The snapshot's vectors are from {theirs}, so {ours} makes them again.")
             merged = merge(store, ingester, path, header, with_vectors=with_vectors, on_thread=bar.update)
     show_tally("Snapshot", merged.tally, kept_as_stored=merged.kept_ours + len(merged.tally.kept_fuller))
 

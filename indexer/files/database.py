@@ -21,9 +21,9 @@ def issue_records(db: sqlite3.Connection) -> Iterator[Record]:
     def rows(table: str, columns: str) -> Iterator[Any]:
         return db.execute(f"select {columns} from {table}") if table in tables else iter(())
 
-    users = {key: login for key, login in rows("users", "id, login")}
-    repos = {key: name for key, name in rows("repos", "id, full_name")}
-    label_names = {key: name for key, name in rows("labels", "id, name")}
+    users = dict(rows("users", "id, login"))
+    repos = dict(rows("repos", "id, full_name"))
+    label_names = dict(rows("labels", "id, name"))
     labels = _grouped(rows("issues_labels", "issues_id, labels_id"))
     comment_rows = _grouped(rows("issue_comments", "issue, rowid"))
     for row in rows("issues", "*"):

@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from indexer.files.limits import MAX_DEPTH, MAX_RECORD, MB, BadFileError
+from indexer.files.limits import MAX_DEPTH, MAX_RECORD, MAX_VALUES, MB, BadFileError
 
 _TOO_DEEP = f"JSON nested over {MAX_DEPTH} deep"
 _TOO_LONG = f"a record is over {MAX_RECORD // MB} MB"
+_TOO_MANY = f"a record has over {MAX_VALUES:,} values"
 _BETWEEN_MEMBERS = re.compile(r"[\s,\[\]\ufeff]*")
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -19,6 +20,8 @@ def lines(stream: IO[str], on_bad: Callable[[str, int], None]) -> Iterator[tuple
             on_bad(_TOO_LONG, number)
             while line and not line.endswith("\n"):
                 line = stream.readline(MB)
+        elif _has_too_many_values(line):
+            on_bad(_TOO_MANY, number)
         elif line := line.strip().strip("\ufeff,\x1a"):
             try:
                 yield number, _shallow(_DECODER.decode(line))
@@ -43,6 +46,8 @@ def members(stream: IO[str]) -> Iterator[tuple[int, Any]]:
             held = len(text) - at
             if more := stream.read(min(max(MB, held), MAX_RECORD - held)):
                 text, at = text[at:] + more, 0
+                if held >= MB and _has_too_many_values(text):
+                    raise BadFileError(_TOO_MANY, line) from fault
             elif held:
                 is_cut = fault.pos >= len(text) - 8 or fault.msg.startswith("Unterminated")
                 reason = _TOO_LONG if held >= MAX_RECORD and is_cut else _reason(fault)
@@ -53,6 +58,11 @@ def members(stream: IO[str]) -> Iterator[tuple[int, Any]]:
                 return
         except (ValueError, RecursionError) as fault:
             raise BadFileError(_reason(fault), line) from fault
+
+
+def _has_too_many_values(text: str) -> bool:
+    """Counted before parsing, so a comma in a string counts too."""
+    return len(text) > MAX_VALUES and text.count(",") + text.count("[") + text.count("{") > MAX_VALUES
 
 
 def _shallow(value: Any) -> Any:

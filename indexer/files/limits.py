@@ -9,6 +9,7 @@ from typing import IO, Any
 
 MB = 1024 * 1024
 MAX_RECORD = 32 * MB  # characters of one JSON line or array member; real threads stay under 1 MB
+MAX_VALUES = 1_000_000  # in one record: parsed, `[],[],...` takes 25 times its size
 MAX_PAGE = 16 * MB
 MAX_DEPTH = 64  # GitHub's own replies nest under 20
 MAX_EXPANSION = 200  # issue text shrinks 4 to 30 times; gzip's own ceiling is about 1,000

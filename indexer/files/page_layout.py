@@ -17,11 +17,10 @@ def _any_of(name: str) -> str:
     return "(?:" + "|".join(_TABLE[name]) + ")"
 
 
-ROLE = _pattern(_any_of("roles"))
+ROLE = _pattern(f"({_any_of('roles')}) ?(?:Author)?")
 FURNITURE = _pattern(_any_of("around_posts"))
-TIME = _pattern("{time}")
 GAP = _pattern(rf"^{_any_of('gaps')} ?$", re.MULTILINE)
-FOOTER = _pattern(rf"^{_any_of('footers')} ?$", re.MULTILINE)
+FOOTER = _pattern(rf"^ ?{_any_of('footers')} ?$", re.MULTILINE)
 REPORT_HEADING = _pattern(rf"^[^\w\n]{{0,6}}{_any_of('report_headings')} ?$", re.MULTILINE)
 
 # Some mirrors break the line after "commented" and run the comment on after its time.
@@ -36,22 +35,24 @@ BARE_POST_HEADER = _pattern(
 )
 BANNER = _pattern(
     r"^(?:(?P<state>Open|Closed) (?P<actor>{login}) (?P<verb>opened|closed) {time} ?$"
-    r"|(?P<opener>{login}) opened this issue\s{1,3}{time}(?:\s{0,3}· (?P<count>\d{1,5}) comments?)?.{0,200}$)",
+    r"|(?P<opener>{login}) opened this issue\s{1,3}{time}"
+    r"(?:\s{0,3}· (?P<count>\d{1,5}) comments?)?.{0,200}$)",
     re.MULTILINE,
 )
-# The avatar's caption or a line break sets an event's login apart from a sentence's first word.
+# An avatar, a line break or a closing date sets an event's login apart from a sentence's first word.
 EVENT = _pattern(
-    rf"^(?:@{{login}}\s{{1,3}}{{login}}(?: [Bb]ot)?\s{{1,3}}|(?:{{login}}\n){{1,2}}|(?P<a>{{login}})\s(?P=a) )"
+    r"^(?:@{login}\s{1,3}{login}(?: [Bb]ot)?\s{1,3}|(?:{login}\n){1,2}|(?P<a>{login})\s(?P=a) "
+    r"|(?: |(?=.{0,300}\d, \d{4}$)){login}(?: [Bb]ot)? )"
     rf"(?=(?s:.{{0,400}}?)\s{{time}}(?: ?$| ·)){_any_of('events')} ?$",
     re.MULTILINE,
 )
-STATE = _pattern(r"^(Open|Closed)(?: as (not planned|duplicate|completed)\b.{0,40})? ?$", re.MULTILINE)
+STATE = _pattern(r"^ ?(Open|Closed)(?: as (not planned|duplicate|completed)\b.{0,40})? ?$", re.MULTILINE)
 NUMBERED_TITLE = _pattern(r"^(?P<title>[^\s#].{0,300}?)\s{0,2}#(?P<number>\d{1,9}) ?$", re.MULTILINE)
 TAB_TITLE = _pattern(
     r"^(?P<title>.{1,300}) · Issue #(?P<number>\d{1,9}) · (?P<repo>[\w.-]+/[\w.-]+)", re.MULTILINE
 )
 REPOSITORY = (
-    _pattern(r"^(?P<owner>{login})(?: / |\n/\n)(?P<name>[\w.-]{1,100})(?: Public)? ?$", re.MULTILINE),
+    _pattern(r"^ ?(?P<owner>{login})(?: / |\n/\n)(?P<name>[\w.-]{1,100})(?: Public)? ?$", re.MULTILINE),
     _pattern(
         r"^Navigation Menu\n(?P<owner>{login})\n(?P<name>[\w.-]{1,100})\n\s{0,3}Type / to search",
         re.MULTILINE,
@@ -61,6 +62,7 @@ MIRROR_HEAD = _pattern(
     r"(?P<name>[\w.-]{1,100})\n(?P=name) copied to clipboard\s{1,3}Published\s{1,3}{time} ?•?\s{1,3}"
     r"(?P<owner>{login})\n(?:(?P=owner)\n)?"
 )
+BREAK_IN_REACTION = _pattern(r"^([👍👎😄🎉😕❤🚀👀]\ufe0f?)\n(?=\d{1,5}$)", re.MULTILINE)
 LONE_AUTHOR = _pattern(r"(?:\[(?P<bracketed>{login})\]|@(?P<marked>{login})) ?\n")
 
 

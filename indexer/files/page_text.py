@@ -34,6 +34,7 @@ class _Block:
 def record_from_text(text: str) -> Record:
     """`repo` and `number` are set where the page shows them."""
     text = "\n".join(line.rstrip() for line in text.replace("\xa0", " ").splitlines()).strip("\n") + "\n"
+    text = layout.BREAK_IN_REACTION.sub(r"\1 ", text)
     headers = _headers(text)
     if footer := layout.FOOTER.search(text, headers[-1].end() if headers else 0):
         text = text[: footer.start()]
@@ -109,13 +110,13 @@ def _trim(block: _Block, below: _Block | None) -> None:
     """Takes the page's furniture off both ends of a post, keeping the roles that it shows."""
     lines, start = block.lines, 0
     while lines and _is_furniture(lines[-1], below.author if below else None):
-        if layout.ROLE.fullmatch(line := lines.pop().strip()) and below:
-            below.role = line.upper()
+        if (role := layout.ROLE.fullmatch(lines.pop().strip())) and below:
+            below.role = role[1].upper()
     while start < len(lines) and (
         _is_furniture(lines[start], block.author) or _is_own_time(lines[start], block)
     ):
-        if layout.ROLE.fullmatch(line := lines[start].strip()):
-            block.role = line.upper()
+        if role := layout.ROLE.fullmatch(lines[start].strip()):
+            block.role = role[1].upper()
         start += 1
     body = "\n".join(lines[start:])
     ends = [

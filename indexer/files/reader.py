@@ -55,9 +55,7 @@ class ThreadFile:
                 yield from self._from_records(self._json_values(stream), comments)
             else:
                 page = self._page(stream)
-                known = stored(page.url) if parse_address(page.url) else None
-                # A copy can stop anywhere and show no sign of it.
-                yield replace(page, partial=True) if known and len(known.posts) > len(page.posts) else page
+                yield replace(page, partial=True) if _says_less(page, stored(page.url)) else page
 
     def holds_comments(self) -> bool:
         """Whether the first record is a comment. Faults wait for the real reading."""
@@ -126,6 +124,14 @@ class ThreadFile:
         if len(content) > MAX_PAGE:
             raise BadFileError(f"a page may be {MAX_PAGE // MB} MB at most")
         return thread_from_page(content, name=self.name, url=self.url, repo=self.repo)
+
+
+def _says_less(page: Thread, known: Thread | None) -> bool:
+    """A copy can stop anywhere and show no sign of it, and it lacks facts that the API gives."""
+    if known is None or parse_address(page.url) is None:
+        return False
+    is_from_api = bool(known.updated_at and not page.updated_at and not known.partial)
+    return len(page.posts) < len(known.posts) + is_from_api
 
 
 def _head(stream: io.BufferedReader) -> str:

@@ -52,7 +52,7 @@ def checked_body(response: httpx.Response) -> Any:
         raise PassingError(f"HTTP {status}")
     if status == 401:
         raise GitHubError(
-            "GitHub did not accept the token: renew or unset GITHUB_TOKEN and GH_TOKEN, or run `gh auth login`."
+            "GitHub did not accept the token: renew GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`."
             if "authorization" in response.request.headers
             else "This GitHub needs a token: set GITHUB_TOKEN, or run `gh auth login`."
         )

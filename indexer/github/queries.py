@@ -8,14 +8,19 @@ query Closings($ids: [ID!]!) {
       url
       duplicateOf { url }
       closedByPullRequestsReferences(first: 10, includeClosedPrs: true) { nodes { ...Pull } }
-      timelineItems(last: 20, itemTypes: [CLOSED_EVENT, MARKED_AS_DUPLICATE_EVENT, UNMARKED_AS_DUPLICATE_EVENT]) {
+      timelineItems(
+        last: 20, itemTypes: [CLOSED_EVENT, MARKED_AS_DUPLICATE_EVENT, UNMARKED_AS_DUPLICATE_EVENT]
+      ) {
         nodes {
           __typename
           ... on ClosedEvent {
             actor { login }
             closer { ...Pull ... on Commit { associatedPullRequests(first: 3) { nodes { ...Pull } } } }
           }
-          ... on MarkedAsDuplicateEvent { canonical { ... on Issue { url } } duplicate { ... on Issue { url } } }
+          ... on MarkedAsDuplicateEvent {
+            canonical { ... on Issue { url } }
+            duplicate { ... on Issue { url } }
+          }
         }
       }
     }
@@ -58,7 +63,9 @@ query Discussion($owner: String!, $name: String!, $number: Int!) {{
 
 MORE_COMMENTS = f"""
 query MoreComments($id: ID!, $after: String) {{
-  node(id: $id) {{ ... on Discussion {{ comments(first: 50, after: $after) {{ nodes {{ ...Comment }} {_MORE} }} }} }}
+  node(id: $id) {{
+    ... on Discussion {{ comments(first: 50, after: $after) {{ nodes {{ ...Comment }} {_MORE} }} }}
+  }}
 }}
 {_COMMENT}"""
 

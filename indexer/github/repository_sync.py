@@ -32,6 +32,7 @@ class RepositorySync:
         self._releases = Releases(self.progress.releases)
         self._comment_times = self._hold_comments()
         self._comments_read_to = ""
+        self._can_list_comments = True
 
     def run(self, *, has_discussions: bool) -> int:
         """Returns how many threads were dropped as deleted."""
@@ -77,7 +78,7 @@ class RepositorySync:
             self._read_comments_past(latest)
             issues = [record for record in records if not is_pull_request(record)]
             held = {issue["number"]: self._scratch.comments(issue["number"]) for issue in issues}
-            self._keep(self._reader.threads(issues, held))
+            self._keep(self._reader.threads(issues, held if self._can_list_comments else None))
             with self.store.writing():
                 self._scratch.release_comments(record["number"] for record in records)
                 progress.issues = max(progress.issues, latest)
@@ -86,7 +87,11 @@ class RepositorySync:
 
     def _read_comments_past(self, time: str) -> None:
         while self._comments_read_to <= time and self._comments_read_to != _END_OF_TIME:
-            self._comments_read_to = next(self._comment_times, _END_OF_TIME)
+            try:
+                self._comments_read_to = next(self._comment_times, _END_OF_TIME)
+            except RefusedError as fault:
+                self._can_list_comments = False
+                self.github.notify(f"Going on with comments issue by issue, which is slower. {fault}")
 
     def _hold_comments(self) -> Iterator[str]:
         progress = self.progress

@@ -48,7 +48,9 @@ type Repository {{
   discussion(number: Int!): Discussion
   discussions(first: Int!, after: String, orderBy: Order!): Discussions
 }}
-type Query {{ node(id: ID!): Node nodes(ids: [ID!]!): [Node] repository(owner: String!, name: String!): Repository }}
+type Query {{
+  node(id: ID!): Node nodes(ids: [ID!]!): [Node] repository(owner: String!, name: String!): Repository
+}}
 """
 INTACT_PAGE = 25  # larger requests silently lose timeline items
 
