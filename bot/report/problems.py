@@ -13,7 +13,9 @@ from kb.times import days_between
 
 # Until a fix is released and installed, further reports are no news.
 _DAYS_TO_RELEASE = 30
+_OWN_CURES_TOLERATED = 0.25
 _FEWEST_TELLING_WORDS = 3
+_SAME_MESSAGE_ANYWHERE = ("IndexError", "ZeroDivisionError", "JSONDecodeError", "RecursionError")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +25,14 @@ class Occurrence:
     is_open: bool
     time: str | None
     headline: str
-    key: str  # of message and frames together
+    signature: Signature
     fix: Fix | None
     fixed_at: str | None  # when the project itself was changed; a workaround has none
     report: str  # the text that holds the error, to read versions from
+
+    @property
+    def was_cured_by_user(self) -> bool:
+        return bool(self.fix) and not self.fixed_at and not self.is_open
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,22 +54,26 @@ class Problem:
         return sum(o.is_open for o in self.occurrences)
 
     @property
-    def fix(self) -> Fix | None:
-        return min((o.fix for o in self.occurrences if o.fix), key=lambda f: f.standing.rank, default=None)
+    def fixes(self) -> list[Fix]:
+        """One a thread. Those that name a command or a version read best away from their thread."""
+        found = [o.fix for o in self.occurrences if o.fix]
+        return sorted(found, key=lambda fix: (not (fix.command or fix.package), fix.standing.rank))
 
     def comeback(self) -> Comeback | None:
-        """The latest fix after which the same message came from the same code again."""
-        for fixed in sorted((o for o in self.occurrences if o.fixed_at), key=lambda o: o.fixed_at or "")[
-            ::-1
-        ]:
-            if again := tuple(o for o in self.occurrences if _is_after_fix(o, fixed)):
-                return Comeback(fixed, again)
-        return None
+        """The same message from the same code, after the last change that fixed it."""
+        fixed = max((o for o in self.occurrences if o.fixed_at), key=lambda o: o.fixed_at or "", default=None)
+        # An error that people keep curing in their own setup has many causes, and no change ends it.
+        own_cures = sum(o.was_cured_by_user for o in self.occurrences)
+        if not fixed or own_cures > _OWN_CURES_TOLERATED * len(self.occurrences):
+            return None
+        again = tuple(o for o in self.occurrences if not o.was_cured_by_user and _is_after_fix(o, fixed))
+        return Comeback(fixed, again) if again else None
 
 
 def _is_after_fix(later: Occurrence, fixed: Occurrence) -> bool:
     days = days_between(fixed.fixed_at, later.time) or 0
-    if later is fixed or later.key != fixed.key or days <= 0:
+    ours, theirs = later.signature, fixed.signature
+    if later is fixed or days <= 0 or (ours.key, ours.template) != (theirs.key, theirs.template):
         return False
     note = version_note(fixed.fix, versions_in(later.report)) if fixed.fix and fixed.fix.fixed_in else None
     return note.past_fix if note else days > _DAYS_TO_RELEASE
@@ -95,14 +105,23 @@ def _occurrences(entry: Entry) -> Iterator[tuple[str, Occurrence]]:
         time, fixed_at = post.created_at or thread.created_at, _fixed_at(posted, entry, fix)
         is_open, title = thread.state == "open", one_line(thread.title)
         yield (
-            signature.message_key if by_message else signature.key,
-            Occurrence(thread.url, title, is_open, time, headline, posted.key, fix, fixed_at, post.body),
+            _first_sentence(signature) if by_message else signature.key,
+            Occurrence(thread.url, title, is_open, time, headline, signature, fix, fixed_at, post.body),
         )
 
 
 def _message_tells(signature: Signature) -> bool:
     """Frames drift between releases, so they part problems only where the message says next to nothing."""
+    if signature.type in _SAME_MESSAGE_ANYWHERE or "NoneType" in signature.headline:
+        return False
     return bool(signature.values) or len(signature.headline.split()) >= _FEWEST_TELLING_WORDS
+
+
+def _first_sentence(signature: Signature) -> str:
+    """What follows it is advice or figures, reworded from release to release."""
+    first = signature.headline.partition(". ")[0]
+    is_enough = len(first.split()) > _FEWEST_TELLING_WORDS
+    return f"{signature.type}: {first.rstrip('.') if is_enough else signature.headline}"
 
 
 def _fix_for(posted: PostedError, entry: Entry) -> Fix | None:

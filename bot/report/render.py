@@ -34,10 +34,10 @@ def to_lines(report: Report, width: int) -> Iterator[str]:
 
 
 def _row_lines(row: Row, width: int) -> Iterator[str]:
-    problem, fix = row.problem, row.problem.fix
+    problem, fix = row.problem, next(iter(row.problem.fixes), None)
     yield f"{len(problem.occurrences):5}  {click.style(one_line(problem.headline, width - 7), fg='red')}"
     latest = one_line(problem.occurrences[0].url)
-    yield f"       {_bars(row.trend)}  {problem.open_count} open, latest {latest}"
+    yield f"       {_bars(row.trend)}  {problem.open_count} open, {len(problem.fixes)} with a fix, latest {latest}"
     for line in (row.note, fix and f"fix in {short_name(fix.url)} ({fix.standing.phrase}): {fix.summary}"):
         if line:
             yield f"       {one_line(line, width - 7)}"
@@ -66,7 +66,7 @@ def _row_json(row: Row) -> dict[str, Any]:
         "threads": [occurrence.url for occurrence in problem.occurrences],
         "open": problem.open_count,
         "trend": row.trend,
-        "fix": fix_to_json(problem.fix) if problem.fix else None,
+        "fixes": [fix_to_json(fix) for fix in problem.fixes],
         "note": row.note or None,
     }
 

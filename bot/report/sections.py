@@ -74,16 +74,24 @@ def build_report(store: Store, repos: Sequence[str], *, limit: int, days: int) -
         rows = tuple(Row(problem, _trend(problem, months), note) for problem, note in found[:limit])
         return Section(name, title, rule, rows, len(found))
 
-    unfixed = sorted((p for p in repeated if not p.fix), key=lambda p: -p.open_count)
-    rising_rule = f"At least {_RISE} times their earlier share of threads, in the store's last {days} days."
+    unfixed = sorted((p for p in repeated if not p.fixes), key=lambda p: -p.open_count)
+    start = (parse_time(times[-1]) - timedelta(days)).isoformat() if times else ""
+    recent = sum(time >= start for time in times)
+    rising = _rising(repeated, start, recent / (len(times) - recent), days) if recent < len(times) else []
+    rising_rule = (
+        f"At least {_RISE} times as common as before, in the store's last {days} days ({recent:,} threads)."
+    )
     sections = (
         section("frequent", "Most frequent errors", "Root causes by threads.", [(p, "") for p in repeated]),
         section(
             "unfixed", "No known fix", "Reported twice or more; most open first.", [(p, "") for p in unfixed]
         ),
-        section("rising", "Rising lately", rising_rule, _rising(repeated, times, days)),
+        section("rising", "Rising lately", rising_rule, rising),
         section(
-            "returned", "Came back after a fix", "The same error from the same code.", _returned(repeated)
+            "returned",
+            "Came back after a fix",
+            "The same error after the change that fixed it.",
+            _returned(repeated),
         ),
     )
     return Report(
@@ -109,17 +117,13 @@ def _trend(problem: Problem, months: Sequence[str]) -> tuple[int, ...]:
     return tuple(counts[month] for month in months)
 
 
-def _rising(problems: Sequence[Problem], times: Sequence[str], days: int) -> list[tuple[Problem, str]]:
-    """Measured against all threads, since a growing project gets more of every error."""
-    start = (parse_time(times[-1]) - timedelta(days)).isoformat() if times else ""
-    all_earlier = sum(time < start for time in times)
-    if not all_earlier:
-        return []
+def _rising(problems: Sequence[Problem], start: str, growth: float, days: int) -> list[tuple[Problem, str]]:
+    """`growth` is recent threads over earlier ones: a growing project gets more of every error."""
     found = []
     for problem in problems:
         dated = [o.time for o in problem.occurrences if o.time]
         earlier = sum(time < start for time in dated)
-        recent, expected = len(dated) - earlier, earlier * (len(times) - all_earlier) / all_earlier
+        recent, expected = len(dated) - earlier, earlier * growth
         if recent >= max(_FEWEST_TO_RISE, _RISE * expected):
             found.append((recent - expected, problem, f"{recent} in the last {days} days, {earlier} before"))
     return [(problem, note) for _, problem, note in sorted(found, key=lambda row: -row[0])]
