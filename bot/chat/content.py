@@ -86,4 +86,4 @@ async def _download(file: Attachment, room: int) -> bytes:
 
 def _is_remark(text: str) -> bool:
     short = len(text) <= _REMARK_CHARACTERS and len(text.strip().splitlines()) <= _REMARK_LINES
-    return short and read_log(text).outcome in (Outcome.PROSE, Outcome.NO_ERROR)
+    return short and read_log(text).outcome is Outcome.PROSE

@@ -76,14 +76,20 @@ def continues(earlier: Paste, later: Paste) -> bool:
     if earlier.is_full or earlier.size + later.size > limits.PASTE_BYTES:
         return False
     if later.is_remark:
-        if later.asked and not later.text:
-            return not earlier.asked
-        return not earlier.is_remark and not (earlier.asked and later.asked)
+        is_bare_mention = later.asked and not later.text
+        return is_bare_mention or not earlier.is_remark
     if earlier.is_remark or not earlier.text:
         return False
-    if len(earlier.messages[earlier.ids[-1]].text) >= _FULL_MESSAGE:
+    if _was_cut(earlier, later):
         return True
+    # In doubt they are two questions: a second reply does less harm than a missing one.
     first, second = read_log(earlier.text).cause, read_log(later.text).cause
     if first is None or second is None:
         return True
     return first.headline == second.headline and not (earlier.asked and later.asked)
+
+
+def _was_cut(earlier: Paste, later: Paste) -> bool:
+    is_full = len(earlier.messages[earlier.ids[-1]].text) >= _FULL_MESSAGE
+    is_inside_traceback = earlier.text.rpartition("\n")[2].startswith("  ") or later.text.startswith("  ")
+    return (is_full and not later.text.startswith("Traceback")) or is_inside_traceback

@@ -9,7 +9,6 @@ from kb.answer import Answer, Match, Verdict
 from kb.fixes.model import Fix
 from kb.logs.model import LoggedError
 from kb.terminal import inert, one_line
-from kb.thread import canonical_url
 
 SECRET_WARNING = (
     "Your paste seems to hold a token or password. I have not kept or repeated it, "
@@ -36,7 +35,9 @@ def word_answer(answer: Answer, repos: Sequence[str] = ()) -> Reply:
         blocks += [_thread("Related", match) for match in answer.matches[1:3]]
     if answer.notice:
         blocks.append(paragraph(one_line(answer.notice)))
-    ballot = best and Ballot(best.url, answer.signature or "", (True, False) if best.fix else (False,))
+    ballot = (
+        Ballot(best.url, answer.signature or "", (True, False) if best.fix else (False,)) if best else None
+    )
     warning = SECRET_WARNING if answer.had_secret else None
     return Reply(_TITLES[answer.verdict], tuple(blocks), answer.verdict, answer.signature, ballot, warning)
 
@@ -52,7 +53,7 @@ def _match(match: Match, *, surely: bool) -> Iterator[Block]:
     if not surely:
         yield paragraph("The closest thread may be about another problem. Compare it with yours first.")
     if fix:
-        yield from _fix(fix, "Fix" if surely else "Its fix")
+        yield from _fix(fix, "Fix" if surely else "Its fix", match.url)
     else:
         yield paragraph("I know of no fix in that thread." if not surely else "I know of no fix for it yet.")
     if versions := _versions(match):
@@ -60,7 +61,7 @@ def _match(match: Match, *, surely: bool) -> Iterator[Block]:
     yield _thread("Thread", match)
 
 
-def _fix(fix: Fix, label: str) -> Iterator[Block]:
+def _fix(fix: Fix, label: str, thread_url: str) -> Iterator[Block]:
     yield _labelled(label, fix.summary, 600)
     command = inert(fix.command or "").strip()
     if len(command) > _COMMAND_CHARACTERS:
@@ -69,8 +70,8 @@ def _fix(fix: Fix, label: str) -> Iterator[Block]:
         yield Block((Span(command),), Layout.CODE)
     credit = [fix.standing.phrase.capitalize(), fix.author and f"from {one_line(fix.author, 40)}", fix.date]
     source = thread_link(fix.url, "source")
-    has_own_link = source.url and fix.url != canonical_url(fix.url)
-    yield paragraph(one_line(" · ".join(filter(None, credit))), *([" · ", source] if has_own_link else []))
+    link = [Span(" · "), source] if source.url and fix.url != thread_url else []
+    yield paragraph(one_line(" · ".join(filter(None, credit))), *link)
     if one_line(fix.quote or "") not in ("", one_line(fix.summary)):
         yield Block(tuple(_prose(fix.quote or "", 300)), Layout.QUOTE)
     if fix.applies_when:
@@ -100,6 +101,7 @@ def _next_step(answer: Answer, repos: Sequence[str]) -> Iterator[Block]:
     if answer.verdict is Verdict.CAUSE_MISSING:
         yield paragraph("Something failed, but the cause is above what you pasted or in another log.")
         yield paragraph(*_prose(answer.advice or "Send the whole log, from its first error on.", 600))
+        yield paragraph("Then edit your message, or ask me again.")
     elif answer.verdict is Verdict.NO_ERROR:
         yield paragraph("If the job did fail, send the part of the log where it stopped.")
     elif answer.verdict is Verdict.UNKNOWN and not answer.cause:

@@ -1,6 +1,7 @@
 """Gateway events, handed to the policy."""
 
 import logging
+from datetime import timedelta
 
 import discord
 from discord import app_commands
@@ -14,6 +15,8 @@ from bot.discord.chat import DiscordChat
 from bot.discord.commands import add_admin_commands, add_search_commands, tell
 
 log = logging.getLogger(__name__)
+
+_FRESH_EDIT = timedelta(hours=1)
 
 
 class KbClient(discord.Client):
@@ -41,8 +44,9 @@ class KbClient(discord.Client):
             await self._policy.on_message(self._chat.message_of(message))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        # A link's preview arrives as an update too, with no time of editing.
-        if event.message.edited_at and _is_legible(event.message):
+        # A link's preview or a pin arrives as an update too, with no time of editing or an old one.
+        edited_at = event.message.edited_at
+        if edited_at and discord.utils.utcnow() - edited_at < _FRESH_EDIT and _is_legible(event.message):
             await self._policy.on_edit(self._chat.message_of(event.message))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:

@@ -1,0 +1,89 @@
+"""What a person does in the stand-in for Slack."""
+
+import html
+import re
+from dataclasses import dataclass
+
+from tests.standins.loopback_chat import until
+from tests.standins.slack_server import BOT, HELP, TEAM, SlackServer
+
+MENTION = "@kb"
+
+
+def _as_sent(typed):
+    """Slack escapes three characters, and links addresses and whatever looks like a host name."""
+    text = re.sub(r"https?://[^\s'\"]+", r"<\g<0>>", html.escape(typed, quote=False))
+    text = re.sub(r"(?<=[\s\"])\w+\.py\b", r"<http://\g<0>|\g<0>>", text)
+    return text.replace(MENTION, f"<@{BOT}>")
+
+
+@dataclass
+class SlackPerson:
+    server: SlackServer
+    id: str
+
+    def upload(self, name, data, mimetype="text/plain"):
+        file_id = f"F{len(self.server.files)}"
+        file = {"id": file_id, "name": name, "size": len(data), "mimetype": mimetype, "mode": "snippet"}
+        file["url_private"] = f"{self.server.url}/files/{file_id}"
+        self.server.files[file_id] = (file, data)
+        return file
+
+    async def say(self, text, *, to=HELP, under=None, files=(), **fields):
+        message = {"type": "message", "channel": to, "user": self.id, "ts": self.server.new_id()}
+        message |= {"text": _as_sent(text)} | fields
+        message |= {"thread_ts": under["ts"]} if under else {}
+        message |= {"subtype": "file_share", "files": list(files)} if files else {}
+        self.server.messages[to, message["ts"]] = message
+        await self.server.emit(message)
+        if MENTION in text and not to.startswith("D"):  # a mention arrives twice
+            await self.server.emit(
+                {k: v for k, v in message.items() if k != "subtype"} | {"type": "app_mention"}
+            )
+        return message
+
+    async def edit(self, message, text):
+        await self._change(message, {"text": _as_sent(text), "edited": {"user": self.id}})
+
+    async def delete(self, message):
+        if any(other.get("thread_ts") == message["ts"] for other in self.server.messages.values()):
+            gone = {"subtype": "tombstone", "text": "This message was deleted.", "user": "USLACKBOT"}
+            await self._change(message, gone)
+        else:
+            del self.server.messages[message["channel"], message["ts"]]
+            await self._hidden_event(message, subtype="message_deleted", deleted_ts=message["ts"])
+
+    async def command(self, typed, *, to=HELP):
+        name, _, text = typed.partition(" ")
+        assert name in self.server.commands
+        payload = {
+            "command": name,
+            "text": _as_sent(text),
+            "team_id": TEAM,
+            "user_id": self.id,
+            "channel_id": to,
+        }
+        return await self._interact("slash_commands", payload)
+
+    async def click(self, message, label):
+        buttons = [b for block in message["blocks"] if block["type"] == "actions" for b in block["elements"]]
+        payload = {"type": "block_actions", "team": {"id": TEAM}, "user": {"id": self.id}, "message": message}
+        payload["actions"] = [
+            button | {"block_id": "b"} for button in buttons if button["text"]["text"] == label
+        ]
+        return await self._interact("interactive", payload)
+
+    async def _change(self, message, changes):
+        before = dict(message)
+        message |= changes
+        await self._hidden_event(before, subtype="message_changed", message=dict(message))
+
+    async def _hidden_event(self, before, **fields):
+        event = {"type": "message", "hidden": True, "channel": before["channel"], "ts": self.server.new_id()}
+        await self.server.emit(event | {"previous_message": before} | fields)
+
+    async def _interact(self, kind, payload):
+        """Returns the bot's answer."""
+        key = self.server.new_id()
+        await self.server.send(kind, payload | {"response_url": f"{self.server.url}/respond/{key}"})
+        return await until(lambda: next((m for m in self.server.private if m.get("answers") == key), None))
