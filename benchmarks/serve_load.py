@@ -66,7 +66,7 @@ async def measure(site: str, pid: int, clients: int, seconds: float) -> bool:
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0), raise_for_status=True
     ) as session:
-        async with session.get(f"{site}/static/example.txt") as response:
+        async with session.get(f"{site}/example") as response:
             load = Load(site, await response.text(encoding="utf-8"), time.monotonic() + seconds)
         searches = (keep_searching(session, load) for _ in range(clients))
         memory, *_ = await asyncio.gather(watch_memory(pid, load.until), *searches)

@@ -13,7 +13,9 @@ from bot.web.intake import Intake, Limits
 from bot.web.openapi import describe_api
 from bot.web.page import render_answer, render_page
 from kb.answer import Answer
+from kb.resources import DATA
 
+_EXAMPLE = DATA / "examples" / "multi-node.log"
 _JSON, _HTML = "application/json", "text/html"
 
 
@@ -39,6 +41,7 @@ def create_app(
     if hosts is not None:
         app.middlewares.append(only_hosts(hosts))
     app.router.add_get("/", _fixed(render_page(limits), _HTML))
+    app.router.add_get("/example", _fixed(_EXAMPLE.read_text(encoding="utf-8"), "text/plain"))
     app.router.add_post("/answer", answer_as_html)
     app.router.add_post("/api/search", answer_as_json)
     app.router.add_get("/health", _fixed(json.dumps({"status": "ok"}), _JSON))

@@ -105,7 +105,7 @@ byId("file").addEventListener("change", ({ target }) => {
 });
 byId("example").addEventListener("click", async () => {
   try {
-    searchInBox(await (await fetch("static/example.txt")).text(), "Example log");
+    searchInBox(await (await fetch("example")).text(), "Example log");
   } catch {
     showForm({ fault: "The server did not answer. Is kb serve still running?" });
   }

@@ -1,14 +1,14 @@
 """Logs and answers for the web tests."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import bot.web
 from kb.answer import Answer, Match, Verdict
 from kb.fixes.model import Fix, Standing
 from kb.logs.model import Frame, LoggedError
+from kb.resources import DATA
 
-EXAMPLE = (Path(bot.web.__file__).parent / "static" / "example.txt").read_text(encoding="utf-8")
+EXAMPLE = (DATA / "examples" / "multi-node.log").read_text(encoding="utf-8")
+EXAMPLE_LINE = EXAMPLE.partition("KeyError")[0].count("\n") + 1
 TOKEN = "hf_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0xLrU"
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 THREAD = "https://github.com/acme/trainer/issues/7"

@@ -8,7 +8,7 @@ from bot.web.intake import MB, Limits
 from indexer.ingest import Ingester
 from kb.store import Store
 from kb.thread import Post, Thread
-from tests.bot.web.samples import CAUSE, EXAMPLE, FIX, KNOWN, MARKUP, MATCH, THREAD, TOKEN
+from tests.bot.web.samples import CAUSE, EXAMPLE, EXAMPLE_LINE, FIX, KNOWN, MARKUP, MATCH, THREAD, TOKEN
 
 expect.set_options(timeout=60_000)
 
@@ -46,8 +46,8 @@ def test_the_example_is_answered_and_copied_by_keyboard_alone(page, site):
     expect(page.locator("#result h1")).to_be_focused()
     assert page.inner_text("#result h1") == "Known issue"
     marked = page.locator("mark").all_text_contents()
-    assert marked[0] == "[rank1]: Traceback (most recent call last):"
-    assert marked[-1] == "[rank1]: KeyError: 'schema'"
+    assert marked[0] == "[rank8]: Traceback (most recent call last):"
+    assert marked[-1] == "[rank8]: KeyError: 'schema'"
     for key in ["Tab", "Tab", "Enter"]:
         page.keyboard.press(key)
     expect(page.get_by_role("button", name="Copied")).to_be_focused()
@@ -59,7 +59,7 @@ def test_the_example_is_answered_and_copied_by_keyboard_alone(page, site):
 def test_a_dropped_file_is_read_as_windows_saves_it(page, site, encoding):
     page.goto(site)
     drop(page, f"开始训练\n{EXAMPLE}".replace("\n", "\r\n").encode(encoding))
-    expect(page.locator("mark").last).to_have_text("[rank1]: KeyError: 'schema'")
+    expect(page.locator("mark").last).to_have_text("[rank8]: KeyError: 'schema'")
     expect(page.get_by_role("region", name="train.log")).to_contain_text("开始训练")
 
 
@@ -69,14 +69,14 @@ def test_the_cause_is_scrolled_to_in_the_middle_of_20_mb(page, site):
     page.goto(site)
     page.set_input_files("#file", log)
     expect(page.locator("mark").last).to_be_in_viewport()
-    expect(page.locator("mark").last).to_have_attribute("data-line", "105023")
-    expect(page.locator(".log header")).to_contain_text("of 210,046")
+    expect(page.locator("mark").last).to_have_attribute("data-line", str(105_000 + EXAMPLE_LINE))
+    expect(page.locator(".log header")).to_contain_text(f"of {210_000 + len(EXAMPLE.splitlines()):,}")
 
 
 def test_a_large_paste_is_searched_without_entering_the_box(page, site):
     page.goto(site)
     paste(page, "INFO step done\n" * 20_000 + EXAMPLE)
-    expect(page.locator("mark").last).to_have_attribute("data-line", "20023")
+    expect(page.locator("mark").last).to_have_attribute("data-line", str(20_000 + EXAMPLE_LINE))
     assert page.input_value("#text") == ""
 
 
