@@ -20,23 +20,20 @@ if TYPE_CHECKING:
 def note(message: object) -> None:
     from tqdm import tqdm
 
-    tqdm.write(inert(str(message)), file=sys.stderr)
+    if sys.stderr.isatty():
+        tqdm.write(inert(str(message)), file=sys.stderr)  # above any bar
+    else:
+        click.echo(inert(str(message)), err=True)
 
 
 def progress_bar(label: str, total: int | None = None) -> "tqdm[Any]":
-    """A log file gets a line every half minute, where a terminal gets a live bar."""
+    """A terminal gets a live bar, and a log file a line every half minute."""
     from tqdm import tqdm
 
-    pace = 0.1 if sys.stderr.isatty() else 30
-    return tqdm(
-        desc=inert(label),
-        total=total,
-        unit=" threads",
-        leave=False,
-        mininterval=pace,
-        maxinterval=pace,
-        delay=pace,
-    )
+    if sys.stderr.isatty():
+        return tqdm(desc=inert(label), total=total, unit=" threads", leave=False, miniters=1)
+    line = "{desc}: {n:,} threads in {elapsed}\n"
+    return tqdm(desc=inert(label), bar_format=line, leave=False, miniters=1, mininterval=30, delay=30)
 
 
 def counted(count: int, noun: str) -> str:

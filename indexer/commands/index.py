@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from indexer.commands.console import ingesting
-from indexer.github.targets import Target, file_or_target, parse_target
 from kb.cli.options import db_option, model_option
 from kb.thread import parse_address
 
@@ -33,6 +32,7 @@ def index(
     """
     from indexer.commands.from_files import index_files
     from indexer.commands.from_github import sync_targets
+    from indexer.github.targets import Target, file_or_target
 
     parsed = [file_or_target(source) for source in sources]
     paths = [source for source in parsed if isinstance(source, Path)]
@@ -59,6 +59,8 @@ def _checked_url(url: str | None, paths: list[Path]) -> str | None:
 
 
 def _checked_repo(repo: str | None, paths: list[Path]) -> str | None:
+    from indexer.github.targets import parse_target
+
     if repo is None:
         return None
     target = parse_target(repo)

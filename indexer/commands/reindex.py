@@ -14,7 +14,7 @@ from kb.cli.options import db_option, model_option
 def reindex(model: str | None, db: Path | None) -> None:
     """Derive errors, fixes and vectors again from the stored threads.
 
-    It needs no network. Run it after upgrading kb, or with --model to switch the store's encoder.
+    GitHub is not asked. Run it after upgrading kb, or with --model to switch the store's encoder.
 
     \b
     Example:

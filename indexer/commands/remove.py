@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from indexer.commands.console import counted
-from indexer.github.targets import parse_target
 from kb.cli.options import db_option
 from kb.errors import KbError
 from kb.terminal import inert
@@ -38,6 +37,7 @@ def remove(names: tuple[str, ...], db: Path | None) -> None:
 
 def _remove(store: "Store", name: str) -> int:
     from indexer.github.ledger import Ledger
+    from indexer.github.targets import parse_target
 
     ledger, target = Ledger(store), parse_target(name)
     urls = [name] if store.thread_id(name) else []

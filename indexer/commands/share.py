@@ -111,6 +111,7 @@ def _not_the_store(file: Path, store: "Store") -> Path:
 
 
 def _show_written(file: Path, count: int) -> None:
-    click.echo(
-        f"{click.format_filename(file)}: {counted(count, 'thread')}, {file.stat().st_size / 1e6:.1f} MB."
-    )
+    from tqdm import tqdm
+
+    size = tqdm.format_sizeof(file.stat().st_size, "B")
+    click.echo(f"{click.format_filename(file)}: {counted(count, 'thread')}, {size}.")

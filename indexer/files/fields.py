@@ -39,6 +39,10 @@ def text(record: Record, *names: str) -> str | None:
     return value.encode("utf-8", "replace").decode()
 
 
+def keyword(record: Record, *names: str) -> str | None:
+    return (text(record, *names) or "").strip().lower() or None
+
+
 def web_url(record: Record, *names: str) -> str | None:
     url = (text(record, *names) or "").strip()
     return url if _WEB_URL.fullmatch(url) else None

@@ -12,6 +12,7 @@ MAX_RECORD = 32 * MB  # characters of one JSON line or array member; real thread
 MAX_VALUES = 1_000_000  # in one record: parsed, `[],[],...` takes 25 times its size
 MAX_PAGE = 16 * MB
 MAX_DEPTH = 64  # GitHub's own replies nest under 20
+MAX_HTML_DEPTH = 150  # GitHub's pages nest under 60
 MAX_EXPANSION = 200  # issue text shrinks 4 to 30 times; gzip's own ceiling is about 1,000
 FREE_EXPANSION = 64 * MB  # smaller files may be as repetitive as they like
 

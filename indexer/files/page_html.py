@@ -10,6 +10,7 @@ from markdownify import MarkdownConverter
 from indexer.files import fields
 from indexer.files import page_layout as layout
 from indexer.files.fields import BadRecordError, Record
+from indexer.files.limits import MAX_HTML_DEPTH
 from kb.thread import parse_address
 
 
@@ -42,13 +43,23 @@ _CLASSIC = _Selectors(
     labels=".js-issue-labels a",
     gap=".ajax-pagination-form",
 )
+_LONGEST_NUMBERED_LIST = 500  # markdownify numbers an item by counting all before it
 _MARKDOWN = MarkdownConverter(
     heading_style="atx", bullets="-", escape_asterisks=False, escape_underscores=False
 )
 
 
+class _ShallowSoup(BeautifulSoup):
+    """Parsing and selecting both take time by the square of the depth."""
+
+    def pushTag(self, tag: Tag) -> None:  # noqa: N802
+        if len(self.tagStack) > MAX_HTML_DEPTH:
+            raise BadRecordError(f"the HTML is nested over {MAX_HTML_DEPTH} deep")
+        super().pushTag(tag)
+
+
 def record_from_html(html: str) -> Record:
-    page = BeautifulSoup(html, "html.parser")
+    page = _ShallowSoup(html, "html.parser")
     embedded = _embedded(page)
     shown = _from_markup(page, _REACT) or _from_markup(page, _CLASSIC)
     # The JSON is that of the first load: "Load more" and moving to another issue change only the markup.
@@ -146,6 +157,9 @@ def _markdown(body: Tag) -> str:
         control.extract()
     for mention in body.select("a.user-mention"):
         mention.unwrap()
+    for numbered in body.select("ol"):
+        if len(numbered.contents) > _LONGEST_NUMBERED_LIST:
+            numbered.name = "ul"
     return str(_MARKDOWN.convert_soup(body)).strip()
 
 

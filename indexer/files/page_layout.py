@@ -43,7 +43,7 @@ BANNER = _pattern(
 EVENT = _pattern(
     r"^(?:@{login}\s{1,3}{login}(?: [Bb]ot)?\s{1,3}|(?:{login}\n){1,2}|(?P<a>{login})\s(?P=a) "
     r"|(?: |(?=.{0,300}\d, \d{4}$)){login}(?: [Bb]ot)? )"
-    rf"(?=(?s:.{{0,400}}?)\s{{time}}(?: ?$| ·)){_any_of('events')} ?$",
+    rf"(?={_any_of('events')} ?$)(?s:.{{0,400}}?)\s{{time}}(?: ?$| ·)",
     re.MULTILINE,
 )
 STATE = _pattern(r"^ ?(Open|Closed)(?: as (not planned|duplicate|completed)\b.{0,40})? ?$", re.MULTILINE)

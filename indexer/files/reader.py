@@ -20,6 +20,7 @@ from indexer.files.records import is_pull_request, thread_from_record
 from kb.errors import KbError
 from kb.thread import Thread, parse_address
 
+SNAPSHOT_START = b'{"kb_snapshot"'
 _JSON_START = re.compile(r'\s*(?:\[\s*(?:[\[{]|\]\s*$)|\{\s*["}])')
 _SPREAD_OVER_LINES = re.compile(r"\s*(?:\[|\{[ \t\r]*\n)")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -49,6 +50,10 @@ class ThreadFile:
 
     def threads(self, comments: LooseComments, stored: Callable[[str], Thread | None]) -> Iterator[Thread]:
         with self._reporting(), open_unpacked(self.path) as stream:
+            if not stream.peek():
+                raise BadFileError("the file is empty")
+            if stream.peek().startswith(SNAPSHOT_START):
+                raise BadFileError("this is a snapshot: merge it with `kb pull`")
             if stream.peek().startswith(b"SQLite format 3\0"):
                 yield from self._from_records(self._database_rows(), comments)
             elif self._is_json(stream):

@@ -45,8 +45,8 @@ def thread_from_record(
             post_from_record({**record, "html_url": None, "url": None, "id": None, "databaseId": None}),
             *comments,
         ),
-        state=(fields.text(record, "state") or "").lower() or None,
-        state_reason=(fields.text(record, "state_reason", "stateReason") or "").lower() or None,
+        state=fields.keyword(record, "state"),
+        state_reason=fields.keyword(record, "state_reason", "stateReason"),
         labels=tuple(
             filter(None, (fields.named(label, "name") for label in fields.items(record.get("labels"))))
         ),

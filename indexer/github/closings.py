@@ -40,7 +40,9 @@ class Closings:
 
 def _closing(issue: Record) -> Record:
     events = items(issue.get("timelineItems"))
-    closed = next((event for event in reversed(events) if event.get("__typename") == "ClosedEvent"), {})
+    closed: Record = next(
+        (event for event in reversed(events) if event.get("__typename") == "ClosedEvent"), {}
+    )
     closer = closed.get("closer") or {}
     pulls = [closer, *items(closer.get("associatedPullRequests")), *_latest_first(issue)]
     closed_by = {"closed_by": closed["actor"]} if closed.get("actor") else {}

@@ -53,4 +53,4 @@ def _all(github: GitHub, parent: Record, field: str, query: str) -> Iterator[Rec
 
 
 def _next_cursor(page: object) -> str | None:
-    return dig(page, "pageInfo", "endCursor") if dig(page, "pageInfo", "hasNextPage") else None  # type: ignore[no-any-return]
+    return dig(page, "pageInfo", "endCursor") if dig(page, "pageInfo", "hasNextPage") else None

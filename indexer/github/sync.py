@@ -103,6 +103,8 @@ class Syncer:
         outcome = Outcome(address.url)
         thread = self._discussion(address) if address.kind == "discussions" else self._issue(address)
         if thread is None and not full:
+            if self._store.thread_id(address.url):
+                raise NotFoundError(f"GitHub no longer shows {address.url}; `kb remove` takes it out.")
             raise self._not_found(f"{address.kind[:-1]} {address.repo}#{address.number}")
         if thread:
             self._write([thread], outcome)

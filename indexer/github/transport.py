@@ -56,7 +56,7 @@ class Transport:
         seen: list[BaseException | None] = []
         retrying = Retrying(
             retry=retry_if_exception_type(PassingError),
-            after=lambda state: seen.append(state.outcome and state.outcome.exception()),
+            after=lambda state: seen.append(_fault_of(state)),
             stop=lambda state: _has_had_enough(seen),
             wait=lambda state: _pause(seen),
             before_sleep=self._announce,
@@ -92,7 +92,7 @@ class Transport:
         self.request_count += 1
 
     def _announce(self, state: RetryCallState) -> None:
-        fault, seconds = state.outcome and state.outcome.exception(), state.upcoming_sleep
+        fault, seconds = _fault_of(state), state.upcoming_sleep
         if isinstance(fault, RateLimitError):
             length = f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{seconds:.0f} s"
             until = time.strftime("%H:%M:%S", time.localtime(time.time() + seconds))
@@ -101,6 +101,10 @@ class Transport:
             )
         elif seconds >= 2:
             self._notify(f"No answer from {self._host} ({fault}): trying again in {seconds:.0f} s.")
+
+
+def _fault_of(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

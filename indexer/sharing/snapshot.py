@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from indexer.files import fields, json_stream
 from indexer.files.fields import Record
 from indexer.files.limits import BadFileError, open_unpacked
+from indexer.files.reader import SNAPSHOT_START
 from indexer.files.records import record_from_thread, thread_from_record
 from kb.errors import KbError
 from kb.store import Store
@@ -73,7 +74,7 @@ def read_snapshot(path: Path, header: Header) -> Iterator[tuple[Thread, dict[int
 def _values(path: Path) -> Generator[Any, None, None]:
     with open_unpacked(path) as stream:
         try:
-            if not stream.peek().startswith(b'{"kb_snapshot"'):
+            if not stream.peek().startswith(SNAPSHOT_START):
                 raise KbError(
                     "That file is not a snapshot made by `kb snapshot`; for threads, use `kb index`."
                 )

@@ -86,3 +86,12 @@ def test_threads_are_removed_by_their_file_name(kb, stored, tmp_path):
     kb("index", tmp_path / "t.jsonl")
     assert "1 thread removed" in kb("remove", "t.jsonl#1").stdout
     assert "2 threads removed" in kb("remove", "t.jsonl").stdout
+
+
+def test_a_single_thread_that_was_deleted_is_reported_until_a_full_sync_drops_it(kb, repo, stored):
+    kb("index", repo.issue_url(1))
+    repo.delete_issue(1)
+    assert "no longer shows" in kb("sync", status=1).stderr
+    assert len(stored()) == 1
+    assert "1 dropped" in kb("sync", "--full").stdout
+    assert stored() == {}

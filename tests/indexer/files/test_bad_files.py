@@ -63,9 +63,10 @@ def test_a_cut_gzip_keeps_what_came_before(read):
     assert "cut short" in reason
 
 
-@pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n\0\0", b"%PDF-1.7", b"SQLite format 3\0junk"])
-def test_what_is_not_a_thread_is_reported(read, content):
-    numbers, problems = read(content, "page.txt")
+@pytest.mark.parametrize("content", [b"", b"\x89PNG\0\0", b"%PDF-1.7", b"SQLite format 3\0junk"])
+@pytest.mark.parametrize("name", ["page.txt", "threads.jsonl.gz"])
+def test_what_is_not_a_thread_is_reported(read, content, name):
+    numbers, problems = read(content, name)
     assert (numbers, len(problems)) == ([], 1)
 
 

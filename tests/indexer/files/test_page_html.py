@@ -67,7 +67,7 @@ def embedded(total=2, url=URL, title="Crash", comments=1):
 @pytest.fixture
 def read(tmp_path):
     def read(body):
-        (tmp_path / "page.html").write_text(page(body), encoding="utf-8")
+        (tmp_path / "page.html").write_text(page(body), encoding="utf-8", newline="\r\n")
         (thread,) = read_threads(tmp_path / "page.html")
         return thread
 
@@ -115,5 +115,10 @@ def test_another_page_is_refused(read):
 
 
 def test_endless_nesting_is_refused(read):
-    with pytest.raises(KbError, match="nested too deeply"):
+    with pytest.raises(KbError, match="nested over"):
         read(react().replace("<p>It stops", "<div>" * 3000))
+
+
+def test_a_list_too_long_to_number_quickly_keeps_its_items(read):
+    body = read(react().replace("<p>It stops:</p>", f"<ol>{'<li>step</li>' * 2000}</ol>")).report.body
+    assert body.splitlines().count("- step") == 2000

@@ -182,3 +182,8 @@ def test_pulling_from_an_address_sends_no_token_and_has_a_size_limit(kb, snapsho
         assert "download it yourself" in kb("pull", url, status=1).stderr
         server.shutdown()
     assert set(sent) == {None}
+
+
+def test_a_snapshot_given_to_index_is_sent_to_pull(kb, snapshot, stored):
+    assert "kb pull" in kb("index", snapshot, status=1).stderr
+    assert stored() == {}
