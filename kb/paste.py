@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kb.errors import KbError
 from kb.logs import read_log
 from kb.logs.decode import decode
-from kb.logs.model import Reading
+from kb.logs.model import Outcome, Reading
 from kb.redact import redact
 
 MAX_PASTE_MB = 100
@@ -41,4 +41,4 @@ def read_paste(text: str) -> Paste:
     if not text.isascii():
         text = text.encode(errors="replace").decode()  # half a surrogate pair cannot be printed or embedded
     clean = redact(text)
-    return Paste(clean, read_log(clean), clean != text)
+    return Paste(clean, read_log(clean) if clean.strip() else Reading(Outcome.NO_ERROR), clean != text)

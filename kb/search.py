@@ -9,13 +9,14 @@ from kb.fixes.model import Fix
 from kb.fixes.versions import version_note, versions_in
 from kb.library import Library
 from kb.logs.model import LoggedError, Outcome
+from kb.match.query import query_of
 from kb.match.rank import KNOWN_FROM, ErrorHit, find_by_error
 from kb.match.signature import Signature, signature_of
 from kb.paste import Paste
 from kb.prose.rank import ProseHit, find_by_prose
 from kb.resolve import fixes_for
 from kb.store import Scope
-from kb.store.shelf import Source
+from kb.store.shelf import ErrorRow, Source
 
 _LONGEST_BARE_MESSAGE = 600
 _CLOSE_TO_THE_BEST = 0.8  # of its confidence: such a hit in the same thread is the same error
@@ -39,8 +40,8 @@ def answer(library: Library, paste: Paste, scope: Scope, limit: int, installed: 
     reading = paste.reading
     cause, found = reading.cause, []
     if cause:
-        found = _by_thread(find_by_error(library.shelves, cause, paste, library.embed, scope))
-    elif reading.outcome is Outcome.PROSE and paste.text.strip():
+        found = _by_thread(find_by_error(library.shelves, query_of(cause, paste), library.embed, scope))
+    elif reading.outcome is Outcome.PROSE:
         cause, found = _for_prose(library, paste, scope, limit)
     known = bool(cause and found and found[0].hit.confidence >= KNOWN_FROM)
     same_problem = [thread for thread in found if known and thread.hit.confidence >= KNOWN_FROM]
@@ -78,7 +79,7 @@ def _for_prose(
     """Short text may be an error's message, copied without its type."""
     if len(paste.text) <= _LONGEST_BARE_MESSAGE:
         bare = LoggedError(None, paste.text.strip(), first_line=1, line=1)
-        hits = find_by_error(library.shelves, bare, paste, library.embed, scope)
+        hits = find_by_error(library.shelves, query_of(bare, paste), library.embed, scope)
         if hits and hits[0].confidence >= KNOWN_FROM:
             return bare, _by_thread(hits)
     return None, _by_thread(find_by_prose(library.shelves, paste.text, library.embed, scope, 2 * limit))
@@ -88,9 +89,13 @@ def _by_thread(hits: Sequence[ErrorHit | ProseHit]) -> list[_Found]:
     found: dict[str, _Found] = {}
     for hit in hits:
         thread = found.setdefault(hit.thread.url.lower(), _Found(hit))
-        if isinstance(hit, ErrorHit) and hit.confidence >= _CLOSE_TO_THE_BEST * thread.hit.confidence:
-            thread.errors.append(hit.error.signature)
+        if (error := _error_of(hit)) and hit.confidence >= _CLOSE_TO_THE_BEST * thread.hit.confidence:
+            thread.errors.append(error.signature)
     return list(found.values())
+
+
+def _error_of(hit: ErrorHit | ProseHit) -> ErrorRow | None:
+    return hit.error if isinstance(hit, ErrorHit) else None
 
 
 def _best_fix_first(threads: Sequence[_Found]) -> list[_Found]:
@@ -106,8 +111,8 @@ def _match(library: Library, found: _Found) -> Match:
     indexed = library.threads.store.thread_id(row.url)
     if indexed:
         row = library.threads.thread_rows([indexed])[indexed]
-    elif isinstance(hit, ErrorHit) and (cards := hit.shelf.store.thread(row.url)):
-        row = replace(row, title=cards.posts[hit.error.post].body.partition("\n")[0])
+    elif (error := _error_of(hit)) and (cards := hit.shelf.store.thread(row.url)):
+        row = replace(row, title=cards.posts[error.post].body.partition("\n")[0])
     return Match(
         url=row.url,
         title=row.title,

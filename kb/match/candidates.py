@@ -17,7 +17,6 @@ class Candidate:
     thread: ThreadRow
     error: ErrorRow | None  # None for a thread that only speaks of the error
     cosine: float | None = None
-    title_cosine: float | None = None
     evidence: dict[str, float] = field(default_factory=dict)
 
 
@@ -27,13 +26,11 @@ def gather(shelf: Shelf, query: Query, vector: Vectors | None, scope: Scope) -> 
     speaking = shelf.store.thread_words.search(
         query.stems, _BY_THREAD_WORDS, scope, weights=(3, 1, 0.3), budget=600
     )
-    if vector is not None:
-        speaking += shelf.threads_near(vector, 4, scope)
     threads = shelf.thread_rows(with_error.union(thread_id for thread_id, _ in speaking))
-    cosines = {} if vector is None else shelf.cosines(vector, (row.vector_key for row in (*errors, *threads.values())))
+    cosines = {} if vector is None else shelf.cosines(vector, (error.vector_key for error in errors))
     return [
-        *(Candidate(shelf, threads[e.thread_id], e, cosines.get(e.vector_key), cosines.get(threads[e.thread_id].vector_key)) for e in errors),
-        *(Candidate(shelf, thread, None, None, cosines.get(thread.vector_key)) for thread in threads.values() if thread.id not in with_error),
+        *(Candidate(shelf, threads[e.thread_id], e, cosines.get(e.vector_key)) for e in errors),
+        *(Candidate(shelf, thread, None) for thread in threads.values() if thread.id not in with_error),
     ]
 
 

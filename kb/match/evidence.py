@@ -1,5 +1,6 @@
 """The signals that a candidate is scored on, each from 0 to about 1."""
 
+import math
 from collections.abc import Sequence
 
 from kb.match.candidates import Candidate
@@ -18,82 +19,93 @@ from kb.match.signature import Signature
 from kb.prose.terms import terms
 from kb.store import Store
 
-_TELLING = 4.0  # the weight of about four rare words: a message with as much identifies itself
+_TELLING = 4.0  # a message that weighs as much as four rare words identifies itself
+_SAME_MESSAGE = 0.75
+_FULL_CONTEXT = 50  # distinct words
+# These name the very thing that is missing or has changed; other types more often report a symptom.
+_INTERFACE_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError"}
 
 
 def weigh_errors(query: Query, candidates: Sequence[Candidate], store: Store) -> None:
-    signatures = {query.cause, *query.others, *(c.error.signature for c in candidates if c.error)}
-    used = set().union(*((*terms_in(s).message, *terms_in(s).code, *s.frames) for s in signatures))
+    cause = query.cause
+    held = {candidate.error.signature for candidate in candidates if candidate.error}
+    used = set().union(*((*terms_in(s).message, *s.frames) for s in (cause, *query.others, *held)))
     rarity = rarities(used, store)
+    compared = {theirs: _compare(query, theirs, rarity) for theirs in held}
+    alike = [cause, *(theirs for theirs in held if compared[theirs]["headline"] > _SAME_MESSAGE)]
+    places = {signature.frames[0].partition(":")[2] for signature in alike if signature.frames}
     for candidate in candidates:
-        if not (error := candidate.error):
-            candidate.evidence["no_error"] = 1.0
-            continue
-        evidence = _of_message(query.cause, error.signature, rarity)
-        evidence |= _of_frames(query.cause, error.signature, rarity)
-        # With no vector, the words stand in for it, so one set of weights serves with or without a model.
-        evidence["meaning"] = 0.35 + 0.62 * evidence["headline"] if candidate.cosine is None else candidate.cosine
-        evidence["side_error"] = float(not error.is_cause or error.post > 0 and candidate.shelf.holds_threads)
-        theirs = terms_in(error.signature).headline
-        others = (overlap(terms_in(other).headline, theirs, rarity)[0] for other in query.others)
-        evidence["other_error"] = max(0.0, max(others, default=0.0) - evidence["headline"])
-        if query.cause.catch_all or error.signature.catch_all:
-            evidence["catch_all"] = evidence["headline"] * (1 - evidence.get("path", 0.0))
-            evidence["catch_all_site"] = evidence["headline"] * evidence.get("site", 0.0)
-            evidence["catch_all_other"] = evidence.get("other_path", 0.0)
-        else:
-            evidence["specific"] = evidence["headline"]**2
-        candidate.evidence |= evidence
+        if error := candidate.error:
+            evidence = candidate.evidence = dict(compared[error.signature])
+            # With no vector the words stand in for it, so one set of weights serves with or without a model.
+            guess = 0.4 + 0.6 * evidence["headline"]
+            evidence["meaning"] = guess if candidate.cosine is None else candidate.cosine
+            evidence["side_error"] = not error.is_cause or (error.post > 0 and candidate.shelf.holds_threads)
+            evidence["raised_in_many_places"] = (
+                evidence["same_headline"] * min(3, max(0, len(places) - 1)) / 3
+            )
+
+
+def _compare(query: Query, theirs: Signature, rarity: Rarity) -> dict[str, float]:
+    ours = query.cause
+    evidence = _of_message(ours, theirs, rarity)
+    same = evidence["same_headline"] = evidence["headline"] ** 3
+    others = (
+        overlap(terms_in(other).headline, terms_in(theirs).headline, rarity)[0] for other in query.others
+    )
+    evidence["other_error"] = max(0.0, max(others, default=0.0) - evidence["headline"])
+    evidence["about_a_file"] = same * ("<path>" in ours.template or "<url>" in ours.template)
+    if values := compare_values(ours.values, theirs.values):
+        evidence["same_value"], evidence["other_value"] = values[2], 1 - values[2]
+    if ours.frames and theirs.frames:
+        path = evidence["path"] = path_likeness(ours.frames, theirs.frames, rarity)
+        evidence["other_path"] = 1 - path
+        evidence["site"] = frame_agreement(ours.frames[0], theirs.frames[0])
+    if ours.catch_all or theirs.catch_all:
+        evidence["catch_all"] = evidence["headline"] * (1 - evidence.get("path", 0.0))
+        evidence["catch_all_elsewhere"] = evidence.get("other_path", 0.0)
+    else:
+        evidence["specific"] = same
+        evidence["interface"] = same * (ours.type in _INTERFACE_ERRORS)
+    return evidence
 
 
 def _of_message(ours: Signature, theirs: Signature, rarity: Rarity) -> dict[str, float]:
     mine, other = terms_in(ours), terms_in(theirs)
+    if not (mine.headline and other.headline):  # a bare `assert`, and one side does not show its line
+        return dict.fromkeys(("headline", "within", "message"), float(ours.message_key == theirs.message_key))
     headline, within = overlap(mine.headline, other.headline, rarity)
-    evidence = {
+    return {
         "headline": headline,
-        "same_headline": headline**4,
         "within": within,
-        "phrasing": len(mine.pairs & other.pairs) / max(1, min(len(mine.pairs), len(other.pairs))),
-        "negated": headline * (("not" in mine.headline) != ("not" in other.headline)),
         "message": overlap(mine.message, other.message, rarity)[0],
         "telling": min(1.0, weight_of(mine.headline & other.headline, rarity) / _TELLING),
-        "other_type": float(bool(ours.type and theirs.type and ours.type != theirs.type)),
-        "code": overlap(mine.code, other.code, rarity)[0],
+        "negated": headline * (("not" in mine.headline) != ("not" in other.headline)),
     }
-    if values := compare_values(ours.values, theirs.values):
-        evidence["same_value"], evidence["other_value"] = values[2], 1 - values[2]
-    return evidence
-
-
-def _of_frames(ours: Signature, theirs: Signature, rarity: Rarity) -> dict[str, float]:
-    if not ours.frames or not theirs.frames:
-        return {}
-    path = path_likeness(ours.frames, theirs.frames, rarity)
-    return {"path": path, "other_path": 1 - path, "site": frame_agreement(ours.frames[0], theirs.frames[0])}
 
 
 def weigh_threads(query: Query, candidates: Sequence[Candidate], store: Store) -> None:
-    """What the thread says around its error: a title names the model or the feature that was in use."""
+    """What a thread says around its error: the model, the feature and the project that were in use."""
     columns = {
         shelf: shelf.store.thread_words.columns(c.thread.id for c in candidates if c.shelf is shelf)
         for shelf in {candidate.shelf for candidate in candidates}
     }
     titles = [frozenset(columns[c.shelf][c.thread.id][0].split()) for c in candidates]
     rarity = stem_rarities(query.context.union(*titles), store)
-    around = query.context - query.stems
-    around_weight = sum(rarity[s]**2 for s in around) + 1
     asked = weight_of(query.stems, rarity) + 0.5
+    around = {stem: rarity[stem] ** 2 for stem in query.context - query.stems}
+    around_weight = sum(around.values()) + 1
     for candidate, title in zip(candidates, titles, strict=True):
         text = title.union(columns[candidate.shelf][candidate.thread.id][1].split())
         quoted = weight_of(text & query.stems, rarity) / asked
+        # A cosine, but for the thread's length standing in for the weight of its words, which is not looked up.
+        shared = weight_of(text.intersection(around), around) / math.sqrt(around_weight * (len(text) + 25))
         project = terms(candidate.thread.repo.rpartition("/")[2])
         candidate.evidence |= {
             "title_in_paste": weight_of(title & query.context, rarity) / (weight_of(title, rarity) + 1),
-            "error_in_title": weight_of(title & query.stems, rarity) / asked,
-            "context": 3 * sum(rarity[s]**2 for s in text & around) / (around_weight * (0.4 * len(text) + 10))**0.5,
-            "project": float(query.context.issuperset(project)),
-            "quoted_any": quoted,
-            "title_meaning": candidate.title_cosine or 0,
-            "bare_title_meaning": 0 if candidate.error else candidate.title_cosine or 0,
-            "quoted": 0.0 if candidate.error else quoted**2,
+            "context": 5 * shared,
+            "little_context": max(0.0, 1 - min(len(around), len(text)) / _FULL_CONTEXT),
+            "project": not candidate.shelf.holds_threads or query.context.issuperset(project),
+            "quoted": quoted,
+            "only_quoted": 0.0 if candidate.error else quoted**2,
         }

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
 from kb.match.signature import Signature, terms_of
 
@@ -19,17 +18,13 @@ _PARTS = re.compile(r"[A-Za-z]+|-?\d+")
 class Terms:
     headline: frozenset[str]
     message: frozenset[str]
-    code: frozenset[str]
-    pairs: frozenset[tuple[str, str]]  # neighbouring words of the headline
 
 
 @lru_cache(maxsize=4096)
 def terms_in(signature: Signature) -> Terms:
-    code = frozenset(signature.code.split())
     # A bare `assert` has no message; its condition is what it says.
-    headline = terms_of(signature.headline) or signature.code.split()
-    message = frozenset(terms_of(signature.template)) or code
-    return Terms(frozenset(headline), message, code, frozenset(pairwise(headline)))
+    headline = frozenset(terms_of(signature.headline) or signature.code.split())
+    return Terms(headline, headline.union(terms_of(signature.template)))
 
 
 def weight_of(terms: Set[str], rarity: Rarity) -> float:

@@ -62,9 +62,13 @@ def _uri(path: Path | None) -> str:
         return "file::memory:"
     uri = path.resolve().as_uri()
     # Even a reader of a WAL file has to create files beside it, unless it is told that none can change.
-    if path.exists() and not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
+    if path.exists() and not _is_writable(path.parent) and not Path(f"{path}-wal").exists():
         return f"{uri}?immutable=1"
     return uri
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK, effective_ids=os.access in os.supports_effective_ids)
 
 
 def _format_of(db: Database, path: Path | None) -> int:

@@ -1,0 +1,81 @@
+"""Why a thread matched, and what forbids calling it the same problem whatever its score."""
+
+from kb.match.candidates import Candidate
+from kb.match.likeness import compare_values
+from kb.match.signature import Signature
+
+_SAME_PATH, _SAME_SITE = 0.5, 0.7
+_ENOUGH_OF_THE_MESSAGE = 0.5
+_TOO_LITTLE_TO_TELL = 0.3  # about one rare word
+# Some candidate always scores best. To be shown at all it must reach one of these.
+_RESEMBLANCE = {
+    "headline": 0.3,
+    "message": 0.4,
+    "meaning": 0.72,
+    "path": 0.5,
+    "other_error": 0.4,
+    "only_quoted": 0.2,
+}
+
+
+def resembles(candidate: Candidate) -> bool:
+    evidence = candidate.evidence
+    if (
+        evidence.get("other_value") == 1
+        and evidence["headline"] < 0.3
+        and evidence.get("path", 0) < _SAME_PATH
+    ):
+        return False  # two KeyErrors mean alike to an embedding, whatever their keys
+    return any(evidence.get(signal, 0) >= least for signal, least in _RESEMBLANCE.items())
+
+
+def doubt_about(cause: Signature, candidate: Candidate) -> str | None:
+    if not candidate.error:
+        return "the thread speaks of this error but shows no log of it"
+    theirs, evidence = candidate.error.signature, candidate.evidence
+    values = compare_values(cause.values, theirs.values)
+    if values and values[2] < 0.6:
+        return f"the deciding value differs: {values[0][:60]} here, {values[1][:60]} there"
+    if evidence["headline"] < _ENOUGH_OF_THE_MESSAGE and evidence["within"] < 0.9:
+        return "the messages differ"
+    if _is_same_path(cause, theirs, evidence):
+        return None
+    if (
+        cause.catch_all
+        or theirs.catch_all
+        or (evidence.get("telling", 0) < _TOO_LITTLE_TO_TELL and not values)
+    ):
+        why = "the code path differs" if "path" in evidence else "there are no frames to compare"
+        return f"many faults print this message, and {why}"
+    if evidence.get("negated") and evidence["within"] < 0.95:
+        return "one message says “not” where the other does not"
+    return None
+
+
+def _is_same_path(ours: Signature, theirs: Signature, evidence: dict[str, float]) -> bool:
+    if evidence.get("path", 0) < _SAME_PATH or evidence["site"] < _SAME_SITE:
+        return False
+    # Two users' scripts can both have a `main`; that is no shared code unless the line is the same too.
+    both_own_code = ours.frames[0].startswith(":") and theirs.frames[0].startswith(":")
+    return not both_own_code or (bool(ours.code) and ours.code == theirs.code)
+
+
+def reasons_for(cause: Signature, candidate: Candidate) -> tuple[str, ...]:
+    evidence = candidate.evidence
+    headline, path = evidence.get("headline", 0), evidence.get("path")
+    reasons = []
+    if headline:
+        reasons.append("same message" if headline > 0.97 else f"messages {headline:.0%} alike by rare words")
+    if evidence.get("same_value") == 1:
+        reasons.append("same deciding value")
+    if path is not None:
+        reasons.append(f"{'same' if path >= _SAME_PATH else 'another'} code path: frames {path:.0%} alike")
+    if candidate.cosine is not None:
+        reasons.append(f"embeddings at cosine {candidate.cosine:.2f}")
+    if evidence.get("other_error", 0) > 0.3:
+        reasons.append("it has another error of this log")
+    if evidence["title_in_paste"] > 0.4:
+        reasons.append("its title's words are in this log")
+    if doubt := doubt_about(cause, candidate):
+        reasons.append(f"not surely the same: {doubt}")
+    return tuple(reasons)
