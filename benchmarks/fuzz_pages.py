@@ -6,6 +6,7 @@ Arguments go to libFuzzer. An input that raises, or takes over 5 s, is saved in 
 """
 
 import json
+import random
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -49,26 +50,24 @@ def seeds():
     )
 
 
-def with_odd_value(value, choices):
-    """Byte changes seldom leave JSON valid, so its values are swapped too."""
-    if not isinstance(value, dict | list) or not value or choices.ConsumeIntInRange(0, 5) == 0:
-        return choices.PickValueInList(ODD_VALUES)
-    key = choices.PickValueInList(list(value) if isinstance(value, dict) else list(range(len(value))))
-    value[key] = with_odd_value(value[key], choices)
+def with_odd_value(value, chance):
+    if not isinstance(value, dict | list) or not value or chance.random() < 0.15:
+        return chance.choice(ODD_VALUES)
+    key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    value[key] = with_odd_value(value[key], chance)
     return value
 
 
-def varied(data):
-    """The first eight bytes say whether to repeat a slice of the rest, or to swap one of its values."""
-    choices, content = atheris.FuzzedDataProvider(data[:8]), data[8:]
-    mode = choices.ConsumeIntInRange(0, 255)
-    if mode < 4:
-        start = choices.ConsumeIntInRange(0, len(content))
-        piece = content[start : start + choices.ConsumeIntInRange(1, 80)] or b" "
+def varied(content):
+    """Byte changes make no long input and seldom another JSON type, so some inputs get those too."""
+    chance = random.Random(content)
+    if chance.random() < 0.01:
+        start = chance.randint(0, len(content))
+        piece = content[start : start + chance.randint(1, 80)] or b" "
         return content[:start] + piece * (REPEATED_SIZE // len(piece)) + content[start:]
-    if mode < 100:
+    if chance.random() < 0.7:
         with suppress(ValueError, RecursionError):
-            return json.dumps(with_odd_value(json.loads(content), choices)).encode()
+            return json.dumps(with_odd_value(json.loads(content), chance)).encode()
     return content
 
 
@@ -84,7 +83,7 @@ def main():
         corpus = Path(folder, "corpus")
         corpus.mkdir()
         for number, seed in enumerate(seeds()):
-            (corpus / str(number)).write_bytes(b"\xff" * 8 + seed.encode())
+            (corpus / str(number)).write_bytes(seed.encode())
         options = [sys.argv[0], "-timeout=5", "-max_len=4096", *sys.argv[1:], str(corpus)]
         atheris.Setup(options, lambda data: read(Path(folder, "input"), data))
         atheris.Fuzz()

@@ -22,7 +22,7 @@ from kb.thread import Thread, parse_address
 
 SNAPSHOT_START = b'{"kb_snapshot"'
 _JSON_START = re.compile(r'\s*(?:\[\s*(?:[\[{]|\]\s*$)|\{\s*["}])')
-_SPREAD_OVER_LINES = re.compile(r"\s*(?:\[|\{[ \t\r]*\n)")
+_SPREAD_OVER_LINES = re.compile(r'\s*(?:\[\s*[\[{\]]|\{[ \t\r]*\n\s*")')
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 

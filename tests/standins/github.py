@@ -66,7 +66,8 @@ class LoopbackGitHub:
 
     def environment(self, token=TOKEN):
         urls = {"GITHUB_API_URL": self.url, "GITHUB_GRAPHQL_URL": f"{self.url}/graphql"}
-        return {**urls, "GITHUB_TOKEN": token or "", "GH_TOKEN": ""}
+        others = dict.fromkeys(("GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"), "")
+        return {**urls, **others, "GITHUB_TOKEN": token or ""}
 
     def client(self, token=TOKEN):
         return GitHub(self.url, token, notify=self.notices.append, sleep=self.pauses.append)

@@ -46,6 +46,12 @@ def test_a_bad_line_is_named_and_the_rest_is_kept(read, bad, reason):
     assert reason in said
 
 
+@pytest.mark.parametrize("bad", ["{", "[1, 2]", "[INFO] exporting", "```json"])
+def test_a_bad_first_line_does_not_cost_the_others(read, bad):
+    numbers, problems = read(f"{bad}\n{issue(2)}\nbad again\n{issue(4)}")
+    assert (numbers, [line for line, _ in problems]) == ([2, 4], [1, 3])
+
+
 def test_a_bad_member_of_an_array_is_named_by_its_line(read):
     assert read(f'[\n{issue(1)},\n{{"title": 5}},\n{issue(3)}\n]') == ([1, 3], [(3, '"title" is not text')])
 
