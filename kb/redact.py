@@ -13,23 +13,35 @@ REDACTED = "<redacted>"
 
 Span = tuple[int, int]
 
-# What follows a secret's name: `=value`, `": "value"`, `=['value']`, or a flag's ` value`.
-_ASSIGNED = (
-    r"""(?:\\?["'])?(?P<sign> {0,3}(?:=>|[=:](?![=:])) {0,3}| {1,3})(?:\[|secretstr\()?"""
-    r"""(?:b?\\?(?P<quote>["'])(?P<quoted>[^\n\r"'\\]{1,4000}+)|(?P<bare>[^\s"'`,;&()\[\]\\?]{1,4000}+)(?P<call>[(\[])?)"""
+# What follows a secret's name: `=value`, `": "value"`, `=['value']`, or a flag's ` value` or `', 'value'`.
+_SIGN = (
+    r"""(?:(?:\\?["'])?(?P<sign> {0,3}(?:=>|[=:](?![=:])) {0,3})|(?<=[-_i]WORD)(?: {1,3}|["'], ?(?=["'])))"""
 )
-_FLAG = re.compile(r"(?:^|[\s\"'`])--?[a-z][\w-]*$")
+_VALUE = (
+    r"""(?:\[|secretstr\()?(?:b?\\?(?P<quote>["'])(?P<quoted>[^\s"'\\][^\n\r"'\\]*+)"""
+    r"""|(?!-)(?P<bare>[^\s"'`,;&()\[\]\\]++)(?P<call>[(\[])?)"""
+)
+_FLAG = re.compile(r"(?:^|[\s\"'`])--?(?!no-|disable|ask|with)[a-z][\w-]*$")
 _CODE = re.compile(
-    r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|(?i:[a-z_]*(?:key|token|secret|pass|pwd|cred|auth)[a-z_]*)|[~.]?/.*"
+    r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|(?i:[a-z_]*(?:key|token|secret|pass|pwd|cred|auth)[a-z_]*)|[~.]?/.*|(?:id|file|type)=.*"
 )
-_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z0-9]{12})[\w.+/=~-]{16,}", re.ASCII)
+_RANDOM = re.compile(r"(?!\d+\.\d)(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z0-9]{12})[\w.+/=~-]{16,}", re.ASCII)
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_BODY = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{16,}={0,2}|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]+=+")
+_MAX_PASSES = 6
 _KEY_CHARS = 12_000  # more than the longest RSA key takes
 
 
 def redact(text: str) -> str:
     """The same text, line for line, with each secret replaced. Redacting twice changes nothing."""
+    for _ in range(_MAX_PASSES):  # taking one secret out can lay bare another that was glued to it
+        before, text = text, _one_pass(text)
+        if text is before:
+            break
+    return text
+
+
+def _one_pass(text: str) -> str:
     kept, end = [], 0
     for start, stop in sorted([*_shaped(text), *_named(text), *_private_keys(text)]):
         if start >= end:
@@ -50,8 +62,10 @@ def _compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
 
 
 def _is_placeholder(value: str) -> bool:
-    pattern = _compiled(_table()["placeholder"], re.IGNORECASE | re.VERBOSE)
-    return REDACTED in value or bool(pattern.fullmatch(value[:200]))
+    start = value[:200]
+    if len(set(start)) > 20 and _RANDOM.fullmatch(start):  # a real token may hold "xxx" or "your" by chance
+        return False
+    return bool(_compiled(_table()["placeholder"], re.IGNORECASE | re.VERBOSE).fullmatch(start))
 
 
 def _shaped(text: str) -> Iterator[Span]:
@@ -59,23 +73,18 @@ def _shaped(text: str) -> Iterator[Span]:
         if row["cue"] in text:
             for found in _compiled(row["pattern"]).finditer(text):
                 group = found.lastgroup or 0
-                if not _is_placeholder(found[group]) or _is_long_and_varied(found[group]):
+                if not _is_placeholder(found[group]):
                     yield found.span(group)
 
 
-def _is_long_and_varied(value: str) -> bool:
-    """A real token may hold "xxx" or "your" by chance."""
-    return len(set(value)) > 20 and bool(_RANDOM.fullmatch(value[:200]))
-
-
 def _named(text: str) -> Iterator[Span]:
-    lowered = text.encode("ascii", "replace").lower().decode()  # unlike str.lower, keeps every position
+    lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     for word, qualifier in _table()["names"].items():
         if word not in lowered:
             continue
-        for found in _compiled(f"{word}(?={_ASSIGNED})").finditer(lowered):
+        for found in _compiled(word + _SIGN.replace("WORD", word) + _VALUE).finditer(lowered):
             before = lowered[max(found.start() - 40, 0) : found.start()]
-            if found["sign"].isspace() and not ("-" in before and _FLAG.search(before + word)):
+            if not found["sign"] and not _FLAG.search(before + word):
                 continue
             start, end = found.span("quoted" if found["quote"] else "bare")
             surely_named = not qualifier or bool(_compiled(f"(?:{qualifier})$").search(before))
@@ -85,13 +94,11 @@ def _named(text: str) -> Iterator[Span]:
 
 def _is_secret(text: str, start: int, end: int, found: re.Match[str], surely_named: bool) -> bool:
     value = text[start : min(end, start + 200)]
-    if _is_placeholder(value) and not _is_long_and_varied(value):
+    if not surely_named and not _RANDOM.fullmatch(value):  # to a language model a token is a piece of a word
         return False
-    if not found["quote"] and (found["call"] or value[0] == "-" or _CODE.fullmatch(value)):
+    if _is_placeholder(value) or (not found["quote"] and (found["call"] or _CODE.fullmatch(value))):
         return False
-    if not surely_named:  # to a language model a token is a piece of a word
-        return bool(_RANDOM.fullmatch(value))
-    if found["quote"] or ":" not in found["sign"]:
+    if found["quote"] or ":" not in (found["sign"] or ""):
         return len(value) > 2
     # After a colon a plain word may begin a sentence: "Invalid password: try again".
     return len(value) > 3 and (not value.rstrip(".:").isalpha() or text[end : end + 1] in "\r\n")

@@ -5,9 +5,9 @@ import re
 from kb.logs.text import clean_line
 
 _OUTPUT = re.compile(
-    r"\d%\||it/s|s/it|\b(?i:epoch|step|iter\w{0,6}|loss)\b['\"]?[ :=\[]{1,3}\d|\wWarning: |NCCL INFO|HTTP/1\.[01]\"? \d"
-    r"|^(?:Collecting|Downloading|Requirement already|Successfully|Installing|Installed|Resolved|Loading|Saving) "
-    r"|^={3}|\d+ passed|^\{['\"]|^\d{10,19},"
+    r"\d%\||it/s|s/it|\b(?i:epoch|step|iter\w{0,6}|loss)\b['\"]?[ :=\[]{1,3}\d"
+    r"|\wWarning: |NCCL INFO|HTTP/1\.[01]\"? \d|^={3}|\d+ passed|^\{['\"]|^\d{10,19},"
+    r"|^(?:Collecting|Downloading|Requirement|Success\w+|Install(?:ing|ed)|Resolved|Loading|Saving) "
 )
 _SENTENCE = re.compile(
     r"^#{2,4} |\bI[ '][a-z]|\b(?:my|[Hh]ow|[Ww]hy|anyone|[Tt]hanks)\b|[?？]$|[\u4e00-\u9fff]{6}"

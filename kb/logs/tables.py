@@ -61,10 +61,8 @@ def role_rules() -> tuple[RoleRule, ...]:
 
 @cache
 def failure_rules() -> tuple[FailureRule, ...]:
-    rows = load_table("logs/failures.toml")["failure"]
-    return tuple(
-        FailureRule(**_frozen(row) | {"evidence": Evidence[row["evidence"].upper()]}) for row in rows
-    )
+    rows = [_frozen(row) for row in load_table("logs/failures.toml")["failure"]]
+    return tuple(FailureRule(evidence=Evidence[row.pop("evidence").upper()], **row) for row in rows)
 
 
 @cache

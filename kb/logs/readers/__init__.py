@@ -13,7 +13,7 @@ from kb.logs.text import Line
 
 __all__ = ["find_errors"]
 
-_MAX_SIGHTINGS = 20_000
+_MAX_SIGHTINGS = 5000  # past this, those with frames are kept first
 
 # Each rewrites its own kind of traceback as Python's, and runs only where one of its marks is.
 _DIALECTS = (
@@ -30,12 +30,11 @@ def find_errors(lines: list[Line]) -> list[Sighting]:
     for rewrite, marks in _DIALECTS:
         if any(mark in text for mark in marks):
             lines = list(rewrite(lines))
-    if quoting := [mark for mark in message_table()["quoting"] if mark in text]:
-        lines = [line for line in lines if not any(mark in line.text[:200] for mark in quoting)]
+    if unread := [mark for mark in message_table()["unread"] if mark in text]:
+        lines = [line for line in lines if not any(mark in line.text[:200] for mark in unread)]
     taken: set[int] = set()  # positions of the lines that a reader has used, and the next leaves alone
     found = TracebackReader(lines, taken).read()
     for read in (read_installers, read_native, read_plain_lines):
         found += read(lines, taken)
-    found.sort(key=lambda error: error.line)
-    del found[_MAX_SIGHTINGS // 2 : -_MAX_SIGHTINGS // 2]
-    return found
+    found.sort(key=lambda error: (not error.frames, error.line))
+    return sorted(found[:_MAX_SIGHTINGS], key=lambda error: error.line)

@@ -11,9 +11,10 @@ _MAX_LINES = 20
 _MAX_CHARS = 2000
 _LOOKAHEAD = 60  # lines, other writers' included
 _SOMETHING_ELSE = re.compile(
-    r"""File ["']|Traceback \(|During handling|The above exception|Original Traceback|Exception (?:ignored|raised|in )"""
-    r"|```|~~~|</?\w+>$|#{1,4} |[-=_+─*]{4}|frame #\d|terminate called|Fatal Python|\[end of output|\^+$|Process \S+:$"
-    r"|.{0,80}\d%\||\S{1,300}:\d+: \w*Warning|[$>] |\(\S{1,40}\) \S{1,80}[@:]|(?:note|hint|error): |╭|>>> |.{0,60} ERR99999"
+    r"""File ["']|Traceback \(|Original Traceback|During handling|The above exception|\^+$|╭"""
+    r"|Exception (?:ignored|raised|in )|frame #\d|terminate called|Fatal Python|Process \S+:$"
+    r"|```|~~~|</?\w+>$|#{1,4} |[-=_+─*]{4}|[$>] |>>> |\(\S{1,40}\) \S{1,80}[@:]"
+    r"|.{0,80}\d%\||\S{1,300}:\d+: \w*Warning|(?:note|hint|error): |\[end of output|.{0,60} ERR99999"
 )
 _MID_SENTENCE = re.compile(r" (?:a|an|the|be|of|to|in|on|for|with|and|or|is|are|that|than|by|from|not|but)$")
 

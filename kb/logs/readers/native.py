@@ -12,7 +12,8 @@ from kb.logs.text import Line
 _OPENINGS = ("what(): ", "terminate called after", "Fatal Python error: ", "Windows fatal exception: ")
 _THROWN = re.compile(r"terminate called after throwing an instance of '(?:\w+::)*(\w+)")
 _FATAL = re.compile(
-    r"(?:Fatal Python error|Windows fatal exception): (?:Segmentation fault|Aborted|Bus error|Illegal instruction|.*)"
+    r"(?:Fatal Python error|Windows fatal exception): "
+    r"(?:Segmentation fault|Aborted|Bus error|Illegal instruction|.*)"  # other threads write on the same line
 )
 _DUMPED_FRAME = re.compile(r'File "([^"]{1,500})", line \d+ in ?([\w<>*]*)')
 _PANIC = re.compile(r"thread '[^']{0,80}'(?: \(\d+\))? panicked at (?:'(.*)', )?(\S{1,300}?):\d+:\d+:? ?(.*)")

@@ -34,7 +34,7 @@ def from_rich(lines: list[Line]) -> Iterator[Line]:
             boxes[line.source] = _Box()
             yield line
         elif not (line.source in boxes and line.text.startswith(("╰", "╭"))):
-            if closed := line.text and boxes.pop(line.source, None):
+            if line.text and (closed := boxes.pop(line.source, None)):
                 message, width = line, closed.width
                 room = width - len(line.text)
             yield line

@@ -13,7 +13,8 @@ from kb.logs.text import Line
 
 _HEADER = "Traceback (most recent call last)"
 _FRAME = re.compile(
-    r"""(?:File ["']|(?=\S{1,500}\.py", line))([^"\n]{1,500}?)["'], line \d+(?:,? ?in\b {0,2}([\w<>.*\\]*) ?(.*)|[`*,]*$)"""
+    r"""(?:File ["']|(?=\S{1,500}\.py", line))([^"\n]{1,500}?)["'], line \d+"""
+    r"""(?:,? ?in\b {0,2}([\w<>.*\\]*) ?(.*)|[`*,]*$)"""
 )
 _MARKERS = re.compile(r"[\^~ ]+$|\[Previous line repeated|\.\.\.")
 _HANDLING, _CAUSING = "During handling of the above exception", "The above exception was the direct cause"

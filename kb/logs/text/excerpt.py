@@ -24,7 +24,7 @@ _CUES = (
         "caused by",
     ),
     *(", line ", 'file "', "-> ", "│", "___ ", "×", "x failed", "x no solution", "what():"),
-    *("terminate called", "panicked at", "\ne  ", " e ", "[e", "\ne0", "\ne1", ":e0", ":e1"),
+    *("terminate called", "panicked at", "\ne  ", " e ", "[e", "\ne0", "\ne1", ":e0", ":e1", ".cc:"),
 )
 _CHARS_BEFORE, _CHARS_AFTER = 800, 1000
 _LINE_CHARS = 8000

@@ -11,7 +11,8 @@ from kb.logs.text.prefixes import pattern_like, split_prefix
 _RECORD_START = re.compile(
     r"\(\w{3,40}(?: [\w=]{1,20})? pid=\d+[,)]|\[rank\d+\]:| rank\d+: "
     r"|INFO \d\d-\d\d \d\d:|WARNING \d\d-\d\d \d\d:|ERROR \d\d-\d\d \d\d:|DEBUG \d\d-\d\d \d\d:"
-    r"|\[20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d| 20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.,]\d{3,9}(?:Z | - |\tINFO| \| )"
+    r"|\[20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d"
+    r"| 20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.,]\d{3,9}(?:Z | - |\tINFO| \| )"
     r"|\[[EW]\d{3,4} \d\d:\d\d| [EW]\d{4} \d\d:\d\d:\d\d\.|\[(?:INFO|WARNING|ERROR)\|| INFO: {2,5}\S"
 )
 _PART_START = re.compile(
@@ -22,7 +23,8 @@ _PART_START = re.compile(
 )
 _ERROR_START = re.compile(
     r"(?<=\s)(?<!raise )(?<!except )(?<! as )(?<! is )([a-z_][\w.]{0,120}\.)?"
-    r"(?:(?:[A-Z]\w{0,60})?(?:Error|Exception|Exit|Group)(?:\(\w+\))?: |[A-Z]\w{0,60}(?:Error|Interrupt|Iteration)$"
+    r"(?:(?:[A-Z]\w{0,60})?(?:Error|Exception|Exit|Group)(?:\(\w+\))?: "
+    r"|[A-Z]\w{0,60}(?:Error|Interrupt|Iteration)$"
     r"|(?(1)[A-Z][a-z]\w{1,60}: |(?!)))"
 )
 

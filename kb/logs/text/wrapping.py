@@ -17,7 +17,8 @@ _WHOLE_FRAME = re.compile(r'File "[^"]{1,500}", line \d+,? in\b')
 _BROKEN_AT_SPACE = re.compile(r'(?:\bFile|\.py",|", line|", line \d+,)$')
 _NAME_FRAGMENT = re.compile(r"[a-z_\d<>][\w>]*$")
 _FRESH_START = re.compile(
-    r'\s*(?:File(?: "|$)|Traceback \(|```|error: |(?:\w{1,60}\.){0,9}_?(?:[A-Z]\w{1,60}Error|\w{0,60}Exception)(?::|$)|[│╭╰]|During handling|The above exc|$)'
+    r'\s*(?:File(?: "|$)|Traceback \(|During handling|The above exc|```|error: |[│╭╰]|$'
+    r"|(?:\w{1,60}\.){0,9}_?(?:[A-Z]\w{1,60}Error|\w{0,60}Exception)(?::|$))"
 )
 
 # What goes between a line and the next, or None where the next is a line of its own.

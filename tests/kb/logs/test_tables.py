@@ -1,0 +1,72 @@
+"""Every row of the tables in data/logs does what its example says."""
+
+import pytest
+
+from kb.logs import Outcome, Role, read_log
+from kb.logs.readers import find_errors
+from kb.logs.tables import failure_rules, message_table, role_rules
+from kb.logs.text import clean_line, lines_near_errors
+from kb.resources import load_table
+
+REAL_ERROR = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nValueError: the real one'
+
+
+def short(row):
+    return (row["example"] if isinstance(row, dict) else row.example).splitlines()[-1][:40]
+
+
+@pytest.mark.parametrize("row", load_table("logs/prefixes.toml")["prefix"], ids=short)
+def test_a_prefix_is_stripped(row):
+    line = clean_line(row["example"] + "Traceback (most recent call last):")
+    assert line.text == "Traceback (most recent call last):"
+    assert bool(line.source) == (row["kind"] == "source")
+
+
+@pytest.mark.parametrize("rule", role_rules(), ids=short)
+def test_a_rule_gives_its_role_and_loses_to_a_real_error(rule):
+    example = rule.example.replace("\n", "\nother-1  | ")
+    reading = read_log(f"other-1  | {example}\n\n\n{REAL_ERROR}")
+    assert reading.cause.message == "the real one"
+    (found,) = find_errors(lines_near_errors(rule.example))[-1:]
+    assert rule.fits(found, found.message.lower())
+
+
+@pytest.mark.parametrize("rule", role_rules(), ids=short)
+def test_a_rule_alone_gives_its_advice_or_stands_in_for_the_cause(rule):
+    reading = read_log(rule.example)
+    if rule.last_resort:
+        assert reading.outcome is Outcome.FAILED
+    elif rule.role is Role.HARMLESS:
+        assert reading.outcome in (Outcome.NO_ERROR, Outcome.PROSE)
+    else:
+        assert (reading.outcome, reading.advice) == (Outcome.CAUSE_MISSING, rule.advice)
+        assert (reading.errors[-1].role, reading.errors[-1].reason) == (rule.role, rule.reason)
+
+
+@pytest.mark.parametrize("rule", failure_rules(), ids=short)
+def test_a_failure_without_a_traceback_is_found(rule):
+    (found,) = find_errors(lines_near_errors(rule.example))
+    assert found.evidence is rule.evidence
+    cause = read_log(rule.example).cause
+    assert cause.type is None
+    assert len(cause.message) > 10
+    assert cause.message in rule.example
+
+
+@pytest.mark.parametrize("row", message_table()["relay"], ids=short)
+def test_a_parents_wording_is_dropped(row):
+    message = read_log(f"RuntimeError: {row['example']}").cause.message
+    assert message in row["example"]
+    assert row["says"].strip() not in message
+
+
+@pytest.mark.parametrize("row", message_table()["continuation"], ids=short)
+def test_a_known_line_carries_a_message_on(row):
+    assert (
+        read_log(f"RuntimeError: it broke\n{row['example']}").cause.message == f"it broke\n{row['example']}"
+    )
+
+
+@pytest.mark.parametrize("row", message_table()["listing"], ids=short)
+def test_a_listing_is_kept_whole(row):
+    assert read_log(f"ValueError: {row['example']}\nDoes anyone know why?").cause.message == row["example"]
