@@ -13,8 +13,13 @@ from tests.bot.web.samples import CAUSE, EXAMPLE, EXAMPLE_LINE, FIX, KNOWN, MARK
 expect.set_options(timeout=60_000)
 
 
-def search(page, site, text):
+def visit(page, site):
     page.goto(site)
+    expect(page.locator("#text")).to_be_focused()  # autofocus can come after the load event
+
+
+def search(page, site, text):
+    visit(page, site)
     page.keyboard.insert_text(text)
     page.keyboard.press("Control+Enter")
     expect(page.locator("#result h1")).to_be_focused()
@@ -40,7 +45,7 @@ def drop(page, content):
 def test_the_example_is_answered_and_copied_by_keyboard_alone(page, site):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
-    page.goto(site)
+    visit(page, site)
     for key in ["Tab", "Tab", "Enter"]:
         page.keyboard.press(key)
     expect(page.locator("#result h1")).to_be_focused()
@@ -57,7 +62,7 @@ def test_the_example_is_answered_and_copied_by_keyboard_alone(page, site):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_dropped_file_is_read_as_windows_saves_it(page, site, encoding):
-    page.goto(site)
+    visit(page, site)
     drop(page, f"开始训练\n{EXAMPLE}".replace("\n", "\r\n").encode(encoding))
     expect(page.locator("mark").last).to_have_text("[rank8]: KeyError: 'schema'")
     expect(page.get_by_role("region", name="train.log")).to_contain_text("开始训练")
@@ -66,7 +71,7 @@ def test_a_dropped_file_is_read_as_windows_saves_it(page, site, encoding):
 def test_the_cause_is_scrolled_to_in_the_middle_of_20_mb(page, site):
     steps = f"07/02 09:14:41 - mmengine - INFO - Iter(train) loss: 1.5 {'.' * 42}\n" * 105_000
     log = {"name": "big.log", "mimeType": "text/plain", "buffer": (steps + EXAMPLE + steps).encode()}
-    page.goto(site)
+    visit(page, site)
     page.set_input_files("#file", log)
     expect(page.locator("mark").last).to_be_in_viewport()
     expect(page.locator("mark").last).to_have_attribute("data-line", str(105_000 + EXAMPLE_LINE))
@@ -74,7 +79,7 @@ def test_the_cause_is_scrolled_to_in_the_middle_of_20_mb(page, site):
 
 
 def test_a_large_paste_is_searched_without_entering_the_box(page, site):
-    page.goto(site)
+    visit(page, site)
     paste(page, "INFO step done\n" * 20_000 + EXAMPLE)
     expect(page.locator("mark").last).to_have_attribute("data-line", str(20_000 + EXAMPLE_LINE))
     assert page.input_value("#text") == ""
@@ -122,12 +127,12 @@ def test_dark_mode_follows_the_system(page, serve):
         page.emulate_media(color_scheme=scheme)
         return int(page.evaluate(r"getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]"))
 
-    page.goto(serve(lambda text: KNOWN))
+    visit(page, serve(lambda text: KNOWN))
     assert brightness("dark") < 50 < 200 < brightness("light")
 
 
 def test_faults_are_said_and_lose_no_text(page, serve):
-    page.goto(serve(lambda text: KNOWN, limits=Limits(body_bytes=MB // 64)))
+    visit(page, serve(lambda text: KNOWN, limits=Limits(body_bytes=MB // 64)))
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("nothing to search")
     drop(page, b"x" * (MB // 32))

@@ -17,6 +17,7 @@ def test_a_fix_comes_with_all_of_its_evidence():
     details = [FIX.summary, FIX.command, FIX.quote, FIX.author, FIX.date, FIX.side_effect, FIX.applies_when]
     for detail in [*details, MATCH.version_note, MATCH.title, "Confirmed by the reporter", "acme/trainer#7"]:
         assert detail in text
+    assert "97% likely the same" in text
 
 
 @pytest.mark.parametrize(
