@@ -12,12 +12,15 @@ from kb.logs.wording import own_words, without_secrets
 
 __all__ = ["Frame", "LoggedError", "Outcome", "Reading", "Role", "read_log"]
 
+_BRIEF_CHARS, _BRIEF_LINES = 2000, 2
+
 
 def read_log(text: str) -> Reading:
     found = find_errors(lines_near_errors(text))
+    is_brief = len(text) < _BRIEF_CHARS and text.strip().count("\n") < _BRIEF_LINES
     for error in found:
         error.message = own_words(error.message)
-        judge_alone(error)
+        judge_alone(error, is_all_there_is=is_brief)
     found = distinct(found)
     judge_together(found)
     cause = choose_cause(found)

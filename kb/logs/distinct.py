@@ -7,7 +7,7 @@ from kb.logs.sighting import Evidence, Sighting
 
 _MAX_ERRORS = 40  # of each kind of evidence; half are taken from each end
 _VARYING = re.compile(r"0x[\da-f]+|\b\d+\b|\W+")
-_DECIDING_NUMBER = re.compile(r"(?<![\w-])-\d+\b|(?:[Ss]ignal|code|code is)[ :=]+\d+")
+_DECIDING_NUMBER = re.compile(r"(?<![\w-])-\d+\b|(?:[Ss]ignal|code|code is)[ :=]{1,9}\d+")
 _QUOTE_CHARS = range(9, 51)
 
 
@@ -33,9 +33,10 @@ def _identity(error: Sighting) -> tuple[str | None, str]:
     return error.type, words
 
 
-def _quality(error: Sighting) -> tuple[bool, Evidence, int]:
+def _quality(error: Sighting) -> tuple[bool, Evidence, bool, bool]:
     """Of two whole tracebacks the first is from where the error arose; a parent raised the later one."""
-    return error.role is Role.FAILURE, error.evidence, min(len(error.frames), 2)
+    is_whole = len(error.frames) > 1 and not error.follows
+    return error.role is Role.FAILURE, error.evidence, bool(error.frames), is_whole
 
 
 def _bounded(errors: list[Sighting]) -> list[Sighting]:

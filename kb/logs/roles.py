@@ -1,27 +1,39 @@
 """Telling real failures from wrappers, echoes, clean-up errors and harmless noise."""
 
+from itertools import pairwise
+
 from kb.logs.model import Role
 from kb.logs.sighting import Evidence, Sighting
 from kb.logs.tables import message_table, role_rules
 
 _QUOTED_CHARS = 15  # a shorter message may stand inside another by chance
+_AT_ONCE = 3  # lines
 _PROBE_FRAMES = 3  # an exception that a program expects is raised close to its `try`
 
 
-def judge_alone(error: Sighting) -> None:
+def judge_alone(error: Sighting, *, is_all_there_is: bool) -> None:
+    """Someone who pastes nothing but a warning is asking about that warning."""
     lowered = error.message.lower()
     if rule := next((rule for rule in role_rules() if rule.fits(error, lowered)), None):
         error.role, error.reason, error.advice = rule.role, rule.reason, rule.advice
         error.last_resort = rule.last_resort
     elif error.level == "warning" or (error.level == "info" and error.evidence < Evidence.STATEMENT):
         error.role, error.reason = Role.HARMLESS, "logged as a warning or a notice, and the program went on"
-        error.last_resort = error.evidence is Evidence.CRASH
+        error.last_resort = error.evidence is Evidence.CRASH or (is_all_there_is and error.level == "warning")
+        error.only_warned = bool(error.type) and (error.evidence is Evidence.CRASH or error.level == "info")
     elif error.carries:
         error.role, error.reason = Role.WRAPPER, "only passes on the traceback that follows it"
         error.advice = "Paste the traceback that follows this error, down to its last line."
 
 
 def judge_together(errors: list[Sighting]) -> None:
+    for error, following in pairwise(errors):
+        if (
+            error.only_warned
+            and following.role is Role.WRAPPER
+            and 0 < following.line - error.line <= _AT_ONCE
+        ):
+            error.role = Role.FAILURE  # a parent passed it on at a low level, and then gave up
     for position, error in enumerate(errors):
         error.order = position
         if error.follows and (error.role is Role.FAILURE or (error.role is Role.ECHO and error.last_resort)):

@@ -30,6 +30,7 @@ class Sighting:
     carries: bool = False  # its message is another traceback
     order: int = 0  # among the log's errors, by when it was first reported
     passed_over: bool = False  # a real error, but another of its chain is the better cause
+    only_warned: bool = False  # harmless by its level alone
     role: Role = Role.FAILURE
     reason: str = ""
     advice: str = ""

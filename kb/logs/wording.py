@@ -11,7 +11,7 @@ MAX_MESSAGE_CHARS = 1000
 _SPARE_CHARS = 2000  # kept until after redaction, so that the cut cannot hide a secret's shape
 _MAX_CODE_CHARS = 200
 # After a colon or a bracket, Chinese is the system's own message: "DLL load failed: 找不到指定的模块".
-_CHINESE_REMARK = re.compile(r"[，。；]|(?<![:\]\s]) +[\u4e00-\u9fff]{2}[^'\"/]{0,200}$")
+_CHINESE_REMARK = re.compile(r"[，。；]|(?<![:\]\s/\\=]) {0,9}[\u4e00-\u9fff]{2}[^'\"/\\]{0,200}$")
 _AFTERWARDS = re.compile(
     r"```|</details>|</code>|\[repeated \d+x across|(?<!: )\*\*\* SIG|(?<!\* )SIGTERM received at|\d{1,3}%\|"
 )
@@ -24,8 +24,10 @@ def own_words(message: str) -> str:
             message = relay["message"] or message
     if not message.isascii() and (remark := _CHINESE_REMARK.search(message)):
         own = message[: remark.start()]
-        message = own if own and own.isascii() else message
-    message = message.replace("\t", " ").strip().removesuffix("**")
+        message = own if own.isascii() and (" " in own or own.endswith("'")) else message
+    message = message.replace("\t", " ").strip()
+    if message.count("*") == 2:
+        message = message.removesuffix("**")
     return message.removesuffix("`") if message.count("`") % 2 else message
 
 

@@ -8,7 +8,6 @@ from kb.logs.readers.pytest_report import from_pytest
 from kb.logs.readers.rich_box import from_rich
 from kb.logs.readers.tracebacks import TracebackReader
 from kb.logs.sighting import Sighting
-from kb.logs.tables import message_table
 from kb.logs.text import Line
 
 __all__ = ["find_errors"]
@@ -30,8 +29,6 @@ def find_errors(lines: list[Line]) -> list[Sighting]:
     for rewrite, marks in _DIALECTS:
         if any(mark in text for mark in marks):
             lines = list(rewrite(lines))
-    if unread := [mark for mark in message_table()["unread"] if mark in text]:
-        lines = [line for line in lines if not any(mark in line.text[:200] for mark in unread)]
     taken: set[int] = set()  # positions of the lines that a reader has used, and the next leaves alone
     found = TracebackReader(lines, taken).read()
     for read in (read_installers, read_native, read_plain_lines):

@@ -44,7 +44,7 @@ def opening_exception(text: str, *, after_frame: bool = False) -> Named | None:
 def _is_class(module: str, name: str, message: str | None, after_frame: bool) -> bool:
     capital = name.lstrip("_")[:1].isupper()
     if capital and _EXCEPTION_NAME.search(name):
-        return after_frame or bool(message) or name == "KeyboardInterrupt" or bool(module and message == "")
+        return after_frame or bool(message) or name == "KeyboardInterrupt" or bool(module)
     if not module:
         return (
             after_frame and capital and bool(message) and not (name.isupper() or _NOT_TYPES.fullmatch(name))

@@ -79,7 +79,8 @@ def _carries_on(parts: list[str], first: Line, line: Line, after_blank: bool) ->
         return False
     text = "".join(parts)
     is_unclosed = len(parts) > 1 and text.count("{") > text.count("}")
-    return is_unclosed or line.indent > first.indent + (len(parts) == 1)
+    is_indented = line.indent > first.indent + (len(parts) == 1)
+    return is_unclosed or (is_indented and not line.text.startswith('"'))  # the rest of a JSON record
 
 
 def _shape(line: Line) -> str:

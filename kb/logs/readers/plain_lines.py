@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kb.logs.readers.message import full_message
 from kb.logs.sighting import Evidence, Sighting
-from kb.logs.tables import FailureRule, failure_rules
+from kb.logs.tables import FailureRule, failure_rules, message_table
 from kb.logs.text import Line
 
 _CHARS_BEFORE, _CHARS_AFTER = 300, 2000  # of a long line, around the phrase
@@ -32,8 +32,14 @@ def read_plain_lines(lines: list[Line], taken: set[int]) -> Iterator[Sighting]:
                 yield Sighting(None, message, line.number, line.number, Evidence.HINT, level=line.level)
 
 
+def level_of(line: Line) -> str:
+    """A line that says the program carries on is a warning, whatever its logger called it."""
+    start = line.text[:_CHARS_AFTER]
+    return "warning" if any(phrase in start for phrase in message_table()["carries_on"]) else line.level
+
+
 def _match(rule: FailureRule, line: Line, at: int) -> str | None:
-    if line.level in ("info", "warning") and not rule.at_any_level:
+    if not rule.at_any_level and level_of(line) in ("info", "warning"):
         return None
     found = re.search(rule.pattern, line.text[max(at - _CHARS_BEFORE, 0) : at + _CHARS_AFTER])
     return found and (found.groupdict().get("message") or found[0])

@@ -33,7 +33,7 @@ def from_rich(lines: list[Line]) -> Iterator[Line]:
         elif line.text.startswith("Traceback (most recent call last) ─"):
             boxes[line.source] = _Box()
             yield line
-        elif not (line.source in boxes and line.text.startswith(("╰", "╭"))):
+        elif not (line.source in boxes and line.text.startswith(("╰", "╭", "└", "┌", "+--"))):
             if line.text and (closed := boxes.pop(line.source, None)):
                 message, width = line, closed.width
                 room = width - len(line.text)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from kb.logs.frames import MAX_FRAMES, frame_at
 from kb.logs.readers.exception_line import Named, mentioned_exception, opening_exception
 from kb.logs.readers.message import full_message
+from kb.logs.readers.plain_lines import level_of
 from kb.logs.sighting import Evidence, Sighting
 from kb.logs.text import Line
 
@@ -99,7 +100,7 @@ class TracebackReader:
         elif mention := mentioned_exception(line.text):
             place = line.number, line.number
             self._found.append(
-                Sighting(mention.type, mention.message, *place, Evidence.SYMPTOM, level=line.level)
+                Sighting(mention.type, mention.message, *place, Evidence.SYMPTOM, level=level_of(line))
             )
         return bool(named)
 
@@ -120,6 +121,8 @@ class TracebackReader:
             writer.gap = 1
             return
         error.message = full_message(named.message, self._lines, position, self._taken)
+        if not (error.message or writer.start):
+            error.evidence = Evidence.HINT
         error.carries = self._traceback_follows(position)
         writer.frames.clear()
         writer.start = 0
@@ -167,7 +170,7 @@ def _closing_exception(writer: _Writer, line: Line, is_source: bool) -> Named | 
 
 
 def _is_code(line: Line) -> bool:
-    return not line.text.startswith("```") and (line.indent > 0 or line.level != "info")
+    return not line.text.startswith(("```", '"', "{", "}")) and (line.indent > 0 or line.level != "info")
 
 
 def _reunited(errors: list[Sighting]) -> list[Sighting]:

@@ -17,12 +17,12 @@ _QUOTE = re.compile(r" {0,3}(?:> ?){1,8}")
 
 
 def lines_near_errors(text: str) -> list[Line]:
-    raw = [
-        (number, part)
+    rows = (
+        (number, _unquoted(row.rstrip("\r")))
         for first, stretch in excerpts(text)
         for number, row in enumerate([*plain(stretch).split("\n"), "", ""], first)  # blanks end a message
-        for part in unpack(_unquoted(row.rstrip("\r")))
-    ]
+    )
+    raw = list(unpack(rows))
     del raw[_MAX_LINES // 2 : -_MAX_LINES // 2]
     raw = rejoin(raw)
     lines = [split_prefix(number, row) for number, row in raw]

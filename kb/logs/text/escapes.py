@@ -9,6 +9,8 @@ _COLOUR = re.compile(
 _BARE_COLOUR = re.compile(r"\[\d{1,2}(?:;\d{1,3}){0,8}m(?!\])")
 _LINK_OR_TITLE = re.compile(r"\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+# Rich's box, on a console without the characters to draw it.
+_ASCII_BOX_ROW = re.compile(r"(?m)^\| (.{0,400}) \|(?=\r?$)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPELLINGS = (
     ("#015", "\r"),
@@ -45,6 +47,8 @@ def plain(text: str) -> str:
     for spelling, meaning in _SPELLINGS:
         if spelling in text:
             text = text.replace(spelling, meaning)
+    if "- Traceback (most recent call last) -" in text:
+        text = _ASCII_BOX_ROW.sub(r"│ \1 │", text).replace("call last) -", "call last) ─")
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
     return _UNPRINTABLE.sub("", text)

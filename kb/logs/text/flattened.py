@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cache
 
+from kb.logs.tables import message_table
 from kb.logs.text.line import Line
 from kb.logs.text.prefixes import pattern_like, split_prefix
 
@@ -15,6 +16,7 @@ _RECORD_START = re.compile(
     r"| 20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.,]\d{3,9}(?:Z | - |\tINFO| \| )"
     r"|\[[EW]\d{3,4} \d\d:\d\d| [EW]\d{4} \d\d:\d\d:\d\d\.|\[(?:INFO|WARNING|ERROR)\|| INFO: {2,5}\S"
 )
+_UNREAD_CHARS = 200
 _PART_START = re.compile(
     r"""File ["'][^"'\n]{1,500}["'], line \d|Traceback \(most recent call last\)"""
     r"|During handling of the above exception|The above exception was the direct cause"
@@ -29,8 +31,15 @@ _ERROR_START = re.compile(
 )
 
 
+@cache
+def _unread() -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, message_table()["unread"])))
+
+
 def unflatten(line: Line, learnt: re.Pattern[str] | None) -> Iterator[Line]:
     for record in _records(line, learnt):
+        if _unread().search(record.text, 0, _UNREAD_CHARS):
+            continue
         if _PART_START.search(record.text):
             yield from _parts(record)
         else:
@@ -70,4 +79,4 @@ def _parts(line: Line) -> Iterator[Line]:
             yield line.saying(text[: error.start()].rstrip())
             yield line.saying(text[error.start() :])
         else:
-            yield replace(line, text=text) if len(starts) > 1 else line
+            yield line.saying(text, line.indent)

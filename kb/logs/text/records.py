@@ -3,73 +3,81 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from kb.logs.tables import message_table
 from kb.logs.text.escapes import plain
+from kb.logs.text.line import Numbered
+from kb.logs.text.prefixes import split_prefix
 
 _MAX_DEPTH = 4
 _LEVEL_KEYS = ("level", "levelname", "severity", "log.level")
-_TEXT_KEYS = {
-    "message",
-    "msg",
-    "log",
-    "text",
-    "textpayload",
-    "event",
-    "line",
-    "body",
-    "error",
-    "err",
-    "detail",
-}
-_TRACE_KEY = re.compile("exc|trace|stack")
+_TEXT_KEY = re.compile(
+    r"^(?:@?message|msg|log|text|textpayload|event|line|body|err(?:or)?|detail)$|exc|trace|stack"
+)
+_JSON_MEMBER = re.compile(r' *"(?:@?message|msg|log|textPayload)": ?".*",?$')
 _CSV_ROW = re.compile(
     r'"?(?:\d{10,19}|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-][\d:]{4,5})?)"?([,;])(?!\d{3}\b)'
 )
 _ESCAPED_TRACEBACK = re.compile(
-    r"""\\n(?: |\\t){0,12}(?:\[rank\d+\]: +)?File \\{0,3}["']|call last\):(?:\\r)?\\+n"""
+    r"""\\n(?: |\\t){0,12}(?:\[rank\d+\]: {1,9})?File \\{0,3}["']|call last\):(?:\\r)?\\{1,2}n"""
 )
 _ESCAPE = re.compile(r"""\\([\\nrt"'])""")
 _MEANINGS = {"n": "\n", "r": "", "t": "\t"}
 
 
-def unpack(line: str) -> list[str]:
-    """The lines of log that one line of a file stands for."""
-    if line.endswith("}") and (texts := _from_json(line)) is not None:
-        line = plain("\n".join(texts))
-    elif row := _CSV_ROW.match(line):
-        line = _from_csv(line, row[1])
-    elif 'File ""' in line:
-        line = line.replace('""', '"')
-    for _ in range(2):  # a repr inside JSON is escaped twice
-        if "\\n" in line and _ESCAPED_TRACEBACK.search(line):
-            line = _unescaped(line)
-    return line.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+def unpack(rows: Iterable[Numbered]) -> Iterator[Numbered]:
+    """The lines of log that the lines of a file stand for."""
+    in_cell = False
+    for number, row in rows:
+        is_odd = '"' in row and row.count('"') % 2 == 1
+        if start := _CSV_ROW.match(row):
+            row, in_cell = _from_csv(row, start[1]), is_odd
+        elif in_cell or 'File ""' in row:
+            row, in_cell = (row.rpartition('"')[0] if in_cell and is_odd else row), in_cell and not is_odd
+            row = row.replace('""', '"')
+        if '"' in row and (texts := _from_json(row)):
+            row = plain("\n".join(texts))
+        for _ in range(2):  # a repr inside JSON is escaped twice
+            if "\\n" in row and (traceback := _ESCAPED_TRACEBACK.search(row)):
+                row = _from_literal(row, traceback.start())
+        for line in row.replace("\r\n", "\n").replace("\r", "\n").split("\n"):
+            yield number, line
 
 
-def _unescaped(line: str) -> str:
-    text = _ESCAPE.sub(lambda escape: _MEANINGS.get(escape[1], escape[1]), line)
-    return text.rstrip("\"',}]) ") if text.endswith(('"', '",', '"}')) else text
+def _from_literal(row: str, inside: int) -> str:
+    if any(mark in row[:inside] for mark in message_table()["unread"]):
+        return row
+    for quote in "\"'":
+        quotes = (found.start() for found in re.finditer(rf"\\.|{quote}", row) if found[0] == quote)
+        for count, at in enumerate(quotes):
+            if at > inside:
+                is_closing = count % 2 and not row[:at].endswith("File ")
+                row = row[:at] if is_closing else row
+                break
+    return _ESCAPE.sub(lambda escape: _MEANINGS.get(escape[1], escape[1]), row)
 
 
-def _from_json(line: str) -> list[str] | None:
-    start = line.find('{"', 0, 200)
-    if start < 0 or (start and "\\n" not in line):
-        return None
+def _from_json(row: str) -> list[str]:
+    if _JSON_MEMBER.match(row):  # one line of a record that is printed over several
+        row = "{" + row.rstrip(",") + "}"
+    start = row.find('{"', 0, 200)
+    if start < 0 or split_prefix(0, row[:start].rstrip("[")).text:
+        return []
     try:
-        record = json.loads(line[start:], strict=False)
+        record = json.loads(row[start:].rstrip(",] "), strict=False)
     except (ValueError, RecursionError):
-        return None
+        return []
     level = next((record[key] for key in _LEVEL_KEYS if isinstance(record.get(key), str)), "")
     if "error" in (record.get("object"), record.get("type")) or record.get("error"):
         level = level or "error"  # an API's reply
-    texts = [text.rstrip("\r\n") for text in _texts(record)]
-    return [f"{level.upper()}: {text}" if level else text for text in texts] or None
+    prefix = row[:start].rstrip("[") + (f"[{level.upper()}] " if level.isalpha() and len(level) < 9 else "")
+    return [prefix + line for text in _texts(record) for line in text.rstrip("\r\n").split("\n")]
 
 
 def _texts(value: object, key: str = "", depth: int = 0) -> Iterator[str]:
     if isinstance(value, str):
-        if key in _TEXT_KEYS or _TRACE_KEY.search(key):
+        if _TEXT_KEY.search(key):
             yield value
     elif isinstance(value, dict) and depth < _MAX_DEPTH:
         for name, inner in value.items():
@@ -79,11 +87,13 @@ def _texts(value: object, key: str = "", depth: int = 0) -> Iterator[str]:
             yield from _texts(inner, key, depth + 1)
 
 
-def _from_csv(line: str, delimiter: str) -> str:
-    if '"' not in line:
-        return line.partition(delimiter)[2]
+def _from_csv(row: str, delimiter: str) -> str:
     try:
-        cells = next(csv.reader([line.replace("\r", "\u2028")], delimiter=delimiter))
+        cells = next(csv.reader([row.replace("\r", "\u2028")], delimiter=delimiter))[1:]
     except csv.Error:
-        return line
-    return max(cells[1:], key=len, default="").replace("\u2028", "\r")
+        return row
+    if '"' not in row and not all(cell and " " not in cell for cell in cells[:-1]):
+        return row.partition(delimiter)[2]  # written without quoting
+    return max(reversed(cells), key=lambda cell: len(cell) * (" " in cell), default="").replace(
+        "\u2028", "\r"
+    )

@@ -51,6 +51,31 @@ model.""",
         "ValueError: Target modules were not found in the base model.",
         ["peft/model.py:load_adapter"],
     ),
+    "rich box in ASCII": (
+        """\
++------- Traceback (most recent call last) -------+
+| C:\\env\\Lib\\site-packages\\peft\\io.py:41 in load  |
+| > 41 |   raise ValueError(problem)              |
++-------------------------------------------------+
+ValueError: no adapter""",
+        "ValueError: no adapter",
+        ["peft/io.py:load"],
+    ),
+    "logfmt": (
+        r'err="Traceback (most recent call last):\n  File \"w.py\", line 2, in go\nKeyError: 3" a=1',
+        "KeyError: 3",
+        ["w.py:go"],
+    ),
+    "JSON array": (
+        '[{"message": "  File \\"w.py\\", line 2, in go"},\n {"message": "KeyError: \\"a\\""}]',
+        'KeyError: "a"',
+        ["w.py:go"],
+    ),
+    "CSV cell of several lines": (
+        '1757001200410,"  File ""w.py"", line 2, in go\nKeyError: ""a"""\n1757001200411,done',
+        'KeyError: "a"',
+        ["w.py:go"],
+    ),
     "PowerShell": (
         """\
 python : Traceback (most recent call last):

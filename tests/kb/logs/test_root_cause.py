@@ -5,6 +5,7 @@ from kb.logs import Outcome, Role, read_log
 HANDLING = "\nDuring handling of the above exception, another exception occurred:\n\n"
 CAUSING = "\nThe above exception was the direct cause of the following exception:\n\n"
 WRAPPER = "RuntimeError: Engine core initialization failed. See root cause above."
+WARNING = "WARNING 03-14 09:12:03 [ops.py:21] Failed to import from vllm._C with ImportError('no libcuda')"
 TIMEOUT = "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8)\n"
 
 
@@ -85,6 +86,29 @@ def test_a_failure_with_status_zero_is_itself_the_problem(code, outcome):
     assert f"Command failed (returncode={code}, errors detected)" in [e.message for e in reading.errors]
 
 
+def test_a_warning_pasted_alone_is_what_is_asked_about():
+    assert cause_of(WARNING) == "ImportError: no libcuda"
+
+
+def test_a_traceback_logged_as_a_warning_counts_if_the_parent_gives_up_at_once():
+    warned = "".join(f"WARNING:job:{line}\n" for line in traceback("KeyError: 3").splitlines())
+    assert cause_of(warned, WRAPPER) == "KeyError: 3"
+    assert read_log(warned + "INFO:job:working\n" * 9 + WRAPPER).outcome is Outcome.CAUSE_MISSING
+
+
+def test_a_pool_workers_frames_win_over_those_of_the_parent_that_raises_again():
+    text = traceback("KeyError: 3", "work") + CAUSING + traceback("KeyError: 3", "map", "get")
+    assert read_log(text).cause.frames[-1].function == "work"
+
+
+@pytest.mark.parametrize(("code", "outcome"), [(-9, Outcome.FAILED), (1, Outcome.CAUSE_MISSING)])
+def test_the_tail_of_torchruns_summary(code, outcome):
+    assert (
+        read_log(f"  rank      : 0\n  exitcode  : {code} (pid: 20944)\n  error_file: <N/A>").outcome
+        is outcome
+    )
+
+
 def test_exit_signals_stay_apart():
     text = "\n".join(f"['python'] exits with return code = {code}" for code in (-9, -7, -11))
     assert [error.message.rpartition(" ")[2] for error in read_log(text).errors] == ["-9", "-7", "-11"]
@@ -111,7 +135,10 @@ def test_words_and_source_code_are_prose(text):
     "text",
     [
         "Epoch 1/3\n{'loss': 1.2, 'epoch': 0.4}\nSaving checkpoint\ndone",
-        "WARNING 03-14 09:12:03 [ops.py:21] Failed to import from vllm._C with ImportError('no libcuda')",
+        f"{WARNING}\nINFO:     Started server process [1]\nINFO:     Application startup complete.",
+        "/usr/bin/ld: cannot find -laio\ncollect2: error: ld returned 1 exit status\n{'loss': 1.2}",
+        "'(ReadTimeoutError(\"slow\"))' thrown while requesting HEAD\n{'loss': 1.2}\n{'loss': 1.1}",
+        r"""INFO:     Received request 7: 'Traceback (most recent call last):\nKeyError: 3'""",
         "2025-06-10 20:03:36,784 - INFO - finished with 0 errors\njob exited with code 0",
     ],
 )
