@@ -123,7 +123,7 @@ def cross_validate(everything: Sequence[Example]) -> None:
             "known_recall": (known & first)[seen],
             "silent_on_novel": ~known[~seen],
         }
-        for low, high in ((0.01, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 0.85), (0.85, 0.95), (0.95, 1)):
+        for low, high in ((0.01, 0.25), (0.25, 0.5), (0.5, 0.7), (0.7, 0.85), (0.85, 0.95), (0.95, 1)):
             shares[f"right at {low}-{high}"] = first[(chance >= low) & (chance < high)]
         print(
             f"{kind}:",

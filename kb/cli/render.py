@@ -2,7 +2,7 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -12,6 +12,7 @@ from kb.logs.model import LoggedError
 from kb.terminal import inert, one_line
 
 _LABEL_WIDTH = 9
+_WORTH_A_LOOK = 0.3
 _HEADINGS = {
     Verdict.KNOWN: ("Known issue", "green"),
     Verdict.SIMILAR: ("Not known. These threads are related, but may be other problems.", "yellow"),
@@ -77,14 +78,24 @@ def _known_lines(match: Match) -> Iterator[str]:
 def _brief_lines(label: str, match: Match, with_fix: bool) -> Iterator[str]:
     yield field(label, f"{one_line(match.title, 100)} ({match.confidence:.0%})")
     yield field("", match.url, dim=True)
-    if with_fix and match.fix:
-        yield field("", f"Its fix ({match.fix.standing.phrase}): {match.fix.summary}", longest=260)
-        notes = (
-            ("Only if: ", match.fix.applies_when),
-            ("But: ", match.fix.side_effect),
-            ("", match.version_note),
+    if with_fix and (fix := match.fix):
+        condition = f" Only if: {fix.applies_when}" if fix.applies_when else ""
+        cost = f" But: {fix.side_effect}" if fix.side_effect else ""
+        yield field(
+            "", f"Its fix ({fix.standing.phrase}): {one_line(fix.summary, 200)}{condition}{cost}", longest=420
         )
-        yield from (field("", name + text, longest=200, dim=True) for name, text in notes if text)
+
+
+def _further_lines(matches: Sequence[Match], known: bool) -> Iterator[str]:
+    """After a known issue, only what could be the answer instead."""
+    fixes_left = 1 if known else 2  # more would not fit the screen
+    for position, match in enumerate(m for m in matches if not known or m.confidence >= _WORTH_A_LOOK):
+        is_another_cause = bool(match.fix and match.fix.applies_when and match.confidence >= 0.8)
+        with_fix = is_another_cause if known else not position or match.confidence >= _WORTH_A_LOOK
+        yield from _brief_lines(
+            "" if position else "See also" if known else "Related", match, with_fix and fixes_left > 0
+        )
+        fixes_left -= bool(with_fix and match.fix)
 
 
 def answer_lines(answer: Answer) -> Iterator[str]:
@@ -101,10 +112,7 @@ def answer_lines(answer: Answer) -> Iterator[str]:
         yield field("Next", answer.advice, longest=600, bold=True)
     if known:
         yield from _known_lines(answer.matches[0])
-    for position, match in enumerate(answer.matches[known:]):
-        yield from _brief_lines(
-            "" if position else "See also" if known else "Related", match, with_fix=not known
-        )
+    yield from _further_lines(answer.matches[known:], known)
     if answer.had_secret:
         yield field(
             "Secret", "This text holds a key or password. kb hid it; replace it if you shared the log."

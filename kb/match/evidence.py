@@ -22,6 +22,7 @@ from kb.store import Store
 _TELLING = 4.0  # a message that weighs as much as four rare words identifies itself
 _SAME_MESSAGE = 0.75
 _FULL_CONTEXT = 50  # distinct words
+_CARD_TITLE = 0.5  # reporters paste their error as the title, and cards do not: this much is taken as read
 # These name the very thing that is missing or has changed; other types more often report a symptom.
 _INTERFACE_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError"}
 
@@ -101,8 +102,11 @@ def weigh_threads(query: Query, candidates: Sequence[Candidate], store: Store) -
         # A cosine, but for the thread's length standing in for the weight of its words, which is not looked up.
         shared = weight_of(text.intersection(around), around) / math.sqrt(around_weight * (len(text) + 25))
         project = terms(candidate.thread.repo.rpartition("/")[2])
+        title_in_paste = weight_of(title & query.context, rarity) / (weight_of(title, rarity) + 1)
+        if not candidate.shelf.holds_threads:
+            title_in_paste = max(title_in_paste, _CARD_TITLE * candidate.evidence.get("same_headline", 0))
         candidate.evidence |= {
-            "title_in_paste": weight_of(title & query.context, rarity) / (weight_of(title, rarity) + 1),
+            "title_in_paste": title_in_paste,
             "context": 5 * shared,
             "little_context": max(0.0, 1 - min(len(around), len(text)) / _FULL_CONTEXT),
             "project": not candidate.shelf.holds_threads or query.context.issuperset(project),

@@ -9,13 +9,13 @@ from kb.encoders import Vectors
 from kb.match.candidates import Candidate, gather
 from kb.match.evidence import weigh_errors, weigh_threads
 from kb.match.query import Query
-from kb.match.reasons import doubt_about, reasons_for, resembles
+from kb.match.reasons import doubt_about, is_same_diagnosis, reasons_for, resembles
 from kb.match.signature import Signature, embedded_text
 from kb.resources import load_table
 from kb.store import Scope
 from kb.store.shelf import ErrorRow, Shelf, ThreadRow
 
-KNOWN_FROM = 0.75
+KNOWN_FROM = 0.85
 _DOUBTED = (0.5, 0.7)  # a doubted candidate's chance, past the first, is squeezed to stay under the second
 
 
@@ -44,7 +44,7 @@ class Weights:
         low, high = _DOUBTED
         if chance > low and doubt_about(cause, candidate):
             return low + (chance - low) * (high - low) / (1 - low)
-        return chance
+        return max(chance, KNOWN_FROM) if chance > low and is_same_diagnosis(cause, candidate) else chance
 
 
 @cache
@@ -74,7 +74,14 @@ def ranked(cause: Signature, candidates: Sequence[Candidate], weights: Weights) 
     chances = [
         (weights.confidence(cause, candidate), candidate) for candidate in candidates if resembles(candidate)
     ]
-    chances.sort(key=lambda pair: (-round(pair[0], 9), pair[1].shelf.source, pair[1].thread.url))
+    chances.sort(
+        key=lambda pair: (
+            -round(pair[0], 9),
+            -weights.score(pair[1]),
+            pair[1].shelf.source,
+            pair[1].thread.url,
+        )
+    )
     return [
         ErrorHit(candidate.shelf, candidate.thread, candidate.error, chance, reasons_for(cause, candidate))
         for chance, candidate in chances

@@ -9,23 +9,19 @@ _ENOUGH_OF_THE_MESSAGE = 0.5
 _TOO_LITTLE_TO_TELL = 0.3  # about one rare word
 # Some candidate always scores best. To be shown at all it must reach one of these.
 _RESEMBLANCE = {
-    "headline": 0.3,
-    "message": 0.4,
-    "meaning": 0.72,
+    "headline": 0.4,
+    "message": 0.45,
+    "meaning": 0.8,
     "path": 0.5,
     "other_error": 0.4,
-    "only_quoted": 0.2,
+    "only_quoted": 0.25,
 }
 
 
 def resembles(candidate: Candidate) -> bool:
     evidence = candidate.evidence
-    if (
-        evidence.get("other_value") == 1
-        and evidence["headline"] < 0.3
-        and evidence.get("path", 0) < _SAME_PATH
-    ):
-        return False  # two KeyErrors mean alike to an embedding, whatever their keys
+    if evidence.get("path", 0) < _SAME_PATH and "headline" in evidence and evidence.get("telling", 0) < 0.1:
+        return evidence["other_error"] >= _RESEMBLANCE["other_error"]  # no more in common than the type
     return any(evidence.get(signal, 0) >= least for signal, least in _RESEMBLANCE.items())
 
 
@@ -58,6 +54,19 @@ def _is_same_path(ours: Signature, theirs: Signature, evidence: dict[str, float]
     # Two users' scripts can both have a `main`; that is no shared code unless the line is the same too.
     both_own_code = ours.frames[0].startswith(":") and theirs.frames[0].startswith(":")
     return not both_own_code or (bool(ours.code) and ours.code == theirs.code)
+
+
+def is_same_diagnosis(cause: Signature, candidate: Candidate) -> bool:
+    """The very same specific message, which no other code path is seen to print."""
+    evidence = candidate.evidence
+    return (
+        candidate.error is not None
+        and len({cause.type, candidate.error.signature.type} - {None}) <= 1
+        and evidence["headline"] > 0.999
+        and evidence["message"] > 0.8
+        and evidence.get("other_path", 0) <= 1 - _SAME_PATH
+        and not evidence["raised_in_many_places"]
+    )
 
 
 def reasons_for(cause: Signature, candidate: Candidate) -> tuple[str, ...]:

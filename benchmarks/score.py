@@ -1,0 +1,225 @@
+"""Score `kb` on real issue threads, through its command line only.
+
+    python benchmarks/score.py [TASK ...] [--corpus FOLDER] [--compare] [--misses] [--at-least METRIC=SHARE]
+
+docs/accuracy.md describes the tasks and the data. Only `pastes` runs without the corpus.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus import LABELS, Row, corpus, pasted_log, read_rows
+
+PASTES = Path(__file__).resolve().parents[1] / "tests" / "pastes"
+MESSAGE_CHARS = 1000  # a "message" that swallows the rest of the log earns nothing
+
+Shares = dict[str, tuple[int, int]]
+
+
+def share(outcomes: Iterable[bool]) -> tuple[int, int]:
+    listed = list(outcomes)
+    return sum(listed), len(listed)
+
+
+@dataclass
+class Run:
+    """One task's scratch store, and the `kb` command that works on it."""
+
+    kb: str
+    corpus: Path
+    scratch: Path
+    show_misses: bool
+    model: str = ""  # the default
+
+    def call(self, *args: str) -> str:
+        env = {**os.environ, "KB_DB": str(self.scratch / "kb.db"), "KB_MODEL": self.model}
+        done = subprocess.run(
+            [self.kb, *args], env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+        )
+        if done.returncode:
+            raise SystemExit(f"kb {args[0]} exited {done.returncode}: {done.stderr[-400:]}")
+        return done.stdout
+
+    def ask(self, *args: str) -> list[Row]:
+        return [json.loads(line) for line in self.call(*args, "--json").split("\n") if line]
+
+    def dump(self, name: str, threads: Iterable[Row]) -> str:
+        path = self.scratch / name
+        path.write_text("".join(json.dumps(thread) + "\n" for thread in threads))
+        return str(path)
+
+    def index(self, threads: Iterable[Row]) -> None:
+        self.call("index", self.dump("threads.jsonl", threads))
+
+    def search(self, pastes: Iterable[bytes]) -> list[Row]:
+        files = []
+        for position, paste in enumerate(pastes):
+            files.append(self.scratch / f"{position}.log")
+            files[-1].write_bytes(paste)
+        return self.ask("search", "--no-starter", "--limit", "3", *map(str, files))
+
+    def check(self, right: bool, case: str, got: object) -> bool:
+        if self.show_misses and not right:
+            print(f"  miss {case}: {str(got)[:200]}")
+        return right
+
+
+def cause_agrees(cause: Row | None, wanted: Row) -> bool:
+    if not cause:
+        return False
+    message = "".join((cause["message"] or "")[:MESSAGE_CHARS].split())
+    return (not wanted["type"] or cause["type"] == wanted["type"]) and (
+        "".join((wanted["message_contains"] or "").split()) in message
+    )
+
+
+def pastes(run: Run) -> Shares:
+    wanted = json.loads((PASTES / "expected.json").read_text(encoding="utf-8"))
+    answers = run.search((PASTES / name).read_bytes() for name in wanted)
+
+    def right(want: Row, answer: Row) -> bool:
+        if "verdict" in want:
+            return answer["verdict"] == want["verdict"]
+        if not cause_agrees(answer["cause"], want):
+            return False
+        innermost = [frame["function"] for frame in answer["cause"]["frames"][-1:]]
+        return not want["innermost_function"] or innermost == [want["innermost_function"]]
+
+    pairs = zip(wanted.items(), answers, strict=True)
+    return {"right": share(run.check(right(w, a), name, a["cause"]) for (name, w), a in pairs)}
+
+
+def causes(run: Run) -> Shares:
+    threads, cases = corpus(run.corpus, "ml-reports"), read_rows(LABELS / "causes.jsonl")
+    answers = run.search(threads[case["url"]]["body"].encode() for case in cases)
+
+    def right(case: Row, answer: Row) -> bool:
+        missing = answer["verdict"] == "cause_missing"
+        if case["wrapper_only"] or missing:
+            return case["wrapper_only"] and missing
+        return any(cause_agrees(answer["cause"], wanted) for wanted in case["accept"])
+
+    judged = [
+        (case, run.check(right(case, answer), case["url"], answer["cause"]))
+        for case, answer in zip(cases, answers, strict=True)
+    ]
+    return {
+        "right": share(ok for _, ok in judged),
+        "right_when_hard": share(ok for case, ok in judged if case["hard"] or case["wrapper_only"]),
+    }
+
+
+def matches(run: Run) -> Shares:
+    threads, cases = corpus(run.corpus, "ml-reports"), read_rows(LABELS / "matches.jsonl")
+    asked = {case["url"] for case in cases}
+    run.index(thread for url, thread in threads.items() if url not in asked)
+    answers = run.search(pasted_log(threads[case["url"]]["body"]).encode() for case in cases)
+    seen, novel = [], []
+    for case, answer in zip(cases, answers, strict=True):
+        urls = [match["url"] for match in answer["matches"]]
+        hits = [url in case["same"] for url in urls]
+        known = answer["verdict"] == "known"
+        (seen if case["same"] else novel).append((known, any(hits[:1]), any(hits[:3])))
+        right = known and any(hits[:1]) if case["same"] else not known
+        run.check(right, case["url"], (answer["verdict"], urls))
+    return {
+        "top1": share(first for _, first, _ in seen),
+        "top3": share(near for _, _, near in seen),
+        "known_precision": share(first for known, first, _ in seen + novel if known),
+        "known_recall": share(known and first for known, first, _ in seen),
+        "silent_on_novel": share(not known for known, _, _ in novel),
+    }
+
+
+def fixes(run: Run) -> Shares:
+    threads, cases = corpus(run.corpus, "mixed-threads", "uv"), read_rows(LABELS / "fixes.jsonl")
+    run.index(threads[case["url"]] for case in cases)
+    answers = run.ask("show", *(case["url"] for case in cases))
+    found, offered, avoided = [], [], []
+    for case, answer in zip(cases, answers, strict=True):
+        post = answer["fixes"][0]["post"] if answer["fixes"] else None
+        right = post in case["fix_posts"]
+        if case["fix_posts"]:
+            found.append(run.check(right, case["url"], post))
+        else:
+            avoided.append(run.check(post in [None, *case["unsure_posts"]], case["url"], post))
+        if post is not None and post not in case["unsure_posts"]:
+            offered.append(right)
+    return {"found": share(found), "precision": share(offered), "silent_on_unsolved": share(avoided)}
+
+
+def duplicates(run: Run) -> Shares:
+    threads, cases = corpus(run.corpus, "uv"), read_rows(LABELS / "duplicates.jsonl")
+    asked = {case["url"] for case in cases}
+    numbers = "|".join(str(threads[url]["number"]) for url in asked)
+    gives_away = re.compile(rf"(?:#|/issues/)(?:{numbers})\b").search
+    run.index(
+        {**thread, "comments": [c for c in thread.get("comments", []) if not gives_away(c["body"])]}
+        for url, thread in threads.items()
+        if url not in asked
+    )
+    fields = ("html_url", "number", "title", "body", "created_at")
+    fresh = ({field: threads[case["url"]].get(field) for field in fields} for case in cases)
+    answers = run.ask("triage", "--no-starter", "--limit", "10", run.dump("new.jsonl", fresh))
+    hits = [
+        [match["url"] in case["same"] for match in answer["matches"]]
+        for case, answer in zip(cases, answers, strict=True)
+    ]
+    for case, row in zip(cases, hits, strict=True):
+        run.check(any(row[:5]), case["url"], f"wanted {case['same']}")
+    return {f"top{k}": share(any(row[:k]) for row in hits) for k in (1, 5, 10)}
+
+
+TASKS: dict[str, Callable[[Run], Shares]] = {
+    task.__name__: task for task in (pastes, causes, matches, fixes, duplicates)
+}
+
+
+def report(label: str, name: str, shares: Shares) -> dict[str, float]:
+    figures = {}
+    for metric, (right, total) in shares.items():
+        figures[f"{name}.{metric}"] = right / max(total, 1)
+        print(f"{label:<22}{name}.{metric} {right / max(total, 1):.3f} ({right}/{total})", flush=True)
+    return figures
+
+
+def score(name: str, args: argparse.Namespace, model: str = "") -> Shares:
+    with tempfile.TemporaryDirectory() as scratch:
+        return TASKS[name](Run(args.kb, args.corpus, Path(scratch), args.misses, model))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"any of {', '.join(TASKS)}")
+    parser.add_argument("--corpus", type=Path, help="the folder of the three .jsonl.gz files")
+    parser.add_argument("--kb", default=str(Path(sys.executable).with_name("kb")), help="the kb command")
+    parser.add_argument("--compare", action="store_true", help="also BM25, MiniLM and kb without embeddings")
+    parser.add_argument("--misses", action="store_true", help="print each case that went wrong")
+    parser.add_argument("--at-least", action="append", default=[], metavar="METRIC=SHARE", help="else exit 1")
+    args = parser.parse_args()
+    if not args.corpus and args.tasks != ["pastes"]:
+        parser.error("these tasks need --corpus")
+    figures: dict[str, float] = {}
+    for name in args.tasks or TASKS:
+        figures |= report("kb", name, score(name, args))
+        if args.compare and name in ("matches", "duplicates"):
+            from baselines import baselines
+
+            report("kb without embeddings", name, score(name, args, "none"))
+            for label, shares in baselines(name, args.corpus):
+                report(label, name, shares)
+    for metric, least in (floor.split("=") for floor in args.at_least):
+        if figures[metric] < float(least):
+            raise SystemExit(f"{metric} fell to {figures[metric]:.3f}, below {least}")
+
+
+if __name__ == "__main__":
+    main()
