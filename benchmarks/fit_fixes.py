@@ -26,7 +26,7 @@ TRAINING = ("fixes", "fixes-training", "fixes-reports")
 HELD_OUT = "fixes-held-out"
 FOLDS = 10
 REGULARISATION = 0.2
-THRESHOLD = 0.38
+THRESHOLD = 0.4
 # Rules alone, with weights set by judgement: the wording of the remedy, who speaks, and what the reply says.
 RULES = Scorer(
     {

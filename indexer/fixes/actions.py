@@ -12,21 +12,33 @@ from kb.resources import load_table
 
 _TABLE = load_table("fix_actions.toml")
 _CLAUSE_BREAK = re.compile(
-    r"(?i)[;；，。]|[.!] |,? \b(?=but|however|because|since (?!v?\d)|although|though|while|whereas|instead of|rather than)|(?=但是?|不过)"
+    r"(?i)[;；，。]|[.!] |,? \b(?=but|however|because|since (?!v?\d)|although|though|while|whereas"
+    r"|instead of|rather than)|(?=但是?|不过)"
 )
-# The action in such a clause is what went wrong, or what not to do.
+# The action in such a clause is what went wrong, how things stand, or what not to do.
 _WARNS = re.compile(
-    r"(?i)\b(?:not|never|avoid|without|stop|instead of|rather than|broke\w*|breaks|fail\w*|crash\w*|caus\w+|trigger\w*)\b|n['’]t\b"
+    r"(?i)\b(?:not|never|avoid|without|stop|instead of|rather than|broke\w*|breaks|fail\w*|crash\w*"
+    r"|caus\w+|trigger\w*)\b|n['’]t\b"
+    r"|\b(?:you|i)(?:['’](?:re|ve|m)| are| am| have| were)(?: \w+ly| still)? (?:using|set|setting|passing"
+    r"|running)\b"
+    r"|\b(?:means|indicates|impression)\b|--(?:help|debug|version)\b"
+    r"|[我你您](?:现在|目前)?(?:用|装|设置)的|[你您](?:用|装|设置)了"
     r"|不要|别|不能|(?<!不)(?<!不会)(?<!不再)(?<!避免)(?:报错|出错|失败)|导致"
 )
 _FLAG_WITH_VALUE = re.compile(
-    r"`--[\w-]+ [^`]+`|(?<![`\w-])--[a-z][\w-]+ (?!(?:and|or|to|in|on|when|as|for|if|at|but|so|it|is|then|flag|option|argument|parameter|fixe[ds]|solve[ds]|work(?:s|ed)|instead|did|should|with)\b)[A-Za-z0-9]"
+    r"`--[\w-]+ [^`]+`|(?<![`\w-])--[a-z][\w-]+ (?!(?:and|or|to|in|on|when|as|for|if|at|but|so|it|is|then"
+    r"|flag|option|argument|parameter|fixe[ds]|solve[ds]|work(?:s|ed)|instead|did|should|with)\b)[A-Za-z0-9]"
 )
 _EXPECTED = re.compile(
-    r"(?i)\b(?:will|should|may|might|hopefully|ideally|believe|think|probably|seems)\b|应该|可能"
+    r"(?i)\b(?:will|should|may|might|hopefully|ideally|believe|think|probably|seems|whether|try)\b|应该|可能"
 )
 _NOT_A_NAME = re.compile(
     r"(?i)(?:it|this|that|them|mine|back|again|all|both|everything|just|now|up|down|release|\w+ly)$"
+)
+_BEFORE_A_STEP = re.compile(
+    r"(?i)(?:^|[^\w ]|@\S+|\b(?:i|we|you|please|pls|try|tried|to|after|by|just|and|can|should|must|also"
+    r"|then|so|or|ve|that))"
+    r" ?$"
 )
 _TO_A_VERSION = {"upgrade", "downgrade", "pin", "release"}
 _INSTALLS = {"newer", "latest", "install"}
@@ -66,12 +78,21 @@ def actions_in(sentence: str, setting: Setting) -> tuple[list[Action], str]:
         if not _WARNS.search(clause) and "failed" not in cues_in(clause):
             for kind, pattern in _PATTERNS:
                 for match in pattern.finditer(clause):
+                    if _is_news(kind, match):
+                        continue
                     if action := _action(kind, _groups(match), text, setting):
                         found.append((match.start(), action))
                         clause = clause[: match.start()] + "~" * len(match[0]) + clause[match.end() :]
         actions += [action for _, action in sorted(found, key=lambda pair: pair[0])]
         leftover.append(clause)
     return list(dict.fromkeys(actions)), " ; ".join(leftover)
+
+
+def _is_news(kind: str, match: re.Match[str]) -> bool:
+    """In "foo updated to 3.1" nobody is told to upgrade anything."""
+    if kind not in ("upgrade", "downgrade", "latest") or "name" in _groups(match) or not match[0].isascii():
+        return False
+    return not _BEFORE_A_STEP.search(match.string[: match.start()])
 
 
 def _groups(match: re.Match[str]) -> dict[str, str]:
@@ -93,6 +114,10 @@ def _action(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -
         case "pull":
             where = "" if name.lower() in ("", setting.repo.lower()) else name
             return Action(f"{_fixed(sentence)} by pull request {where}#{value}: use a version that has it")
+        case "newest_code":
+            return Action(
+                f"update {setting.implied(sentence) or 'it'} to the latest code from its repository"
+            )
         case "source":
             return _from_source(name, sentence, setting)
         case "variable":

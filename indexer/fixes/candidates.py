@@ -14,7 +14,7 @@ from indexer.fixes.trust import is_trusted
 from kb.fixes.model import Standing
 from kb.thread import Thread
 
-_TRIED = (Standing.REPORTER, Standing.OTHER_USER)
+_VOUCHED = (Standing.REPORTER, Standing.MAINTAINER, Standing.OTHER_USER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,10 @@ def candidates_in(thread: Thread, turns: Sequence[Turn]) -> list[Candidate]:
         if vouches_for_untrusted or not is_trusted(turn, remedy, thread.repo):
             untrusted.add(turn)
         elif remedy and not has_failed(turn, remedy):
-            setting, standing = Setting(thread.repo, _nearby(turn)), standing_of(turn, remedy)
+            setting, standing = (
+                Setting(thread.repo, _nearby(turn), thread.report.body),
+                standing_of(turn, remedy),
+            )
             signals = signals_of(thread, turns, position, remedy) | _of_verdict(remedy, setting, standing)
             candidates.append(Candidate(turn, remedy, setting, standing, signals))
     return candidates
@@ -58,6 +61,9 @@ def _of_verdict(remedy: Remedy, setting: Setting, standing: Standing) -> dict[st
     signals = {} if standing is Standing.DISPUTED else {f"standing_{standing}": 1.0}
     if (remedy.is_specific or "action" in remedy.cues) and named_action(remedy, setting):
         signals["named_action"] = 1.0
-        if standing in _TRIED or remedy.cues & {"solved", "workaround"}:
-            signals["named_action_worked"] = 1.0
+        if (standing in _VOUCHED or remedy.cues & {"solved", "workaround"}) and not remedy.cues & {
+            "plans",
+            "asks",
+        }:
+            signals["named_action_vouched"] = 1.0
     return signals

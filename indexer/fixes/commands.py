@@ -10,7 +10,8 @@ from indexer.fixes.packages import INSTALLABLE, package_name
 _PLAIN_VALUE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.,:+-]*")
 # These make a process load other code, fetch from elsewhere or stop checking whom it talks to.
 _RISKY_VARIABLE = re.compile(
-    r"PATH|PRELOAD|^(?:DY)?LD_|^BASH_|^PROMPT_|^GIT_|PROXY|INDEX|LINKS|ENDPOINT|URL|HOST|MIRROR|SSL|TLS|CERT|VERIFY|TRUST"
+    r"PATH|PRELOAD|^(?:DY)?LD_|^BASH_|^PROMPT_|^GIT_|PROXY|INDEX|LINKS|ENDPOINT|URL|HOST|MIRROR|SSL|TLS"
+    r"|CERT|VERIFY|TRUST"
     r"|INSECURE|TOKEN$|KEY|SECRET|PASSWORD|STARTUP|WEIGHTS_ONLY"
 )
 _PROMPT = re.compile(r"^[$❯>!%] ?")

@@ -11,7 +11,8 @@ _WITH_WRITE_ACCESS = {"OWNER", "MEMBER", "COLLABORATOR"}
 _BOT_LOGIN = re.compile(r"(?:\[bot\]|[-_](?:ro)?bot|-assistant|^github-actions|^dosubot|^stale)$|[a-z]Bot$")
 _MENTION = re.compile(r"(?<![\w/])@([\w-]+)")
 _LETTERS = re.compile(r"\w+")
-_TERM = re.compile(r"[a-z]{4,}|\d+(?:\.\d+)+|(?<=[\u4e00-\u9fff])[级装存置]")
+_TERM = re.compile(r"[a-z]{4,}|\d+(?:\.\d+)+|升级|降级|回退|卸载|重装|缓存|关[掉闭]|删|源码|重启")
+_SAME_AGAIN = re.compile(r"(?i)\bsame (?:error|issue|problem|thing)\W*$|(?:一样|同样)的(?:报?错|问题)")
 _COMMON_TERMS = {
     "after", "also", "error", "fixed", "from", "have", "instal", "issue", "just", "proble", "should",
     "solved", "that", "then", "this", "using", "versio", "when", "with", "work", "worked", "works",
@@ -65,7 +66,12 @@ class Turn:
     def reports_failure(self) -> bool:
         """The first verdict counts: "that did not help; only X works" is a failure of "that"."""
         verdicts = (p for p in self.passages if "failed" in p.cues or _is_success(p))
-        return "failed" in next((passage.cues for passage in verdicts), ())
+        first = next(verdicts, None)
+        if first is None:  # the reporter's "same error" is a verdict; anyone else's is a greeting
+            return self.speaker is Speaker.REPORTER and any(
+                _SAME_AGAIN.search(p.text) for p in self.passages[:2]
+            )
+        return "failed" in first.cues
 
     @property
     def confirms(self) -> bool:
@@ -157,7 +163,7 @@ def _mentioned(turn: Turn, others: list[Turn]) -> Turn | None:
 
 def _implied(turn: Turn, latest_first: list[Turn]) -> Turn | None:
     """What others have said since this person last spoke, else what that earlier turn answered."""
-    since = []
+    since: list[Turn] = []
     for earlier in latest_first:
         if earlier.shares_author_with(turn):
             return _last_offer(since) if since else earlier.answers

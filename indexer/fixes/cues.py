@@ -10,7 +10,8 @@ CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _STAND_INS = re.compile(
     r"(?P<REF>https?://\S{1,120}?/(?:pull|issues)/\d+\S*|#\d+|\bpr ?#?\d+)"
     r"|(?P<COMMIT>https?://\S{1,120}?/commit/\S+|\b(?=[a-f]{0,9}\d)[0-9a-f]{9,40}\b)"
-    r"|(?P<DEBUGGING>`?(?:--verbose|(?<![\w-])-v+\b|rust_log|nccl_debug|cuda_launch_blocking|\w{1,30}_(?:log(?:ging)?_level|trace_function))[^` ]*`?)"
+    r"|(?P<DEBUGGING>`?(?:--verbose|(?<![\w-])-v+\b|rust_log|nccl_debug|cuda_launch_blocking"
+    r"|\w{1,30}_(?:log(?:ging)?_level|trace_function))[^` ]*`?)"
     r"|(?P<URL>https?://\S+)"
     r"|(?P<VERSION>`?\bv?\d+(?:\.\d+)+\w*`?)"
     r"|(?P<CODE>`[^`]+`|(?<![\w-])--[a-z][\w-]+|\b[a-z0-9]+_\w+)"

@@ -3,9 +3,11 @@
 import re
 from itertools import groupby
 
+from indexer.fixes.conversation import Turn
 from indexer.fixes.cues import CHINESE
 from indexer.fixes.passages import Kind
 from indexer.fixes.remedy import Remedy
+from indexer.fixes.standing import credits
 from kb.resources import load_table
 
 _SIDE_EFFECTS = [
@@ -18,7 +20,8 @@ _BUT = re.compile(
 )
 _NO_COST = re.compile(r"(?i)\b(?:no|not|without)\b|n['’]t|不影响|不会|没有?")
 _GREETING = re.compile(
-    r"(?i)^(?:(?:hi|hey|hello|thanks|thank you|thx|yes|yeah|yep|ok|okay|ah+|oh|hmm+|sorry|so|also|btw|fyi|fwiw"
+    r"(?i)^(?:(?:hi|hey|hello|thanks|thank you|thx|yes|yeah|yep|ok|okay|ah+|oh|hmm+|sorry|so|also|btw|fyi"
+    r"|fwiw"
     r"|actually|anyway|well|edit|update)(?: all| everyone| guys| there| a lot)?(?: ?[,.!:—-]+ ?| (?=@))"
     r"|@[\w-]+[ ,.!:—-]*)+"
 )
@@ -50,9 +53,12 @@ def quote_of(remedy: Remedy) -> str:
     )
 
 
-def side_effect_of(remedy: Remedy) -> str | None:
+def side_effect_of(remedy: Remedy, turn: Turn) -> str | None:
+    """As told with the remedy, or by someone who confirms it."""
     following = [remedy.following.text] if remedy.following and remedy.following.kind is Kind.SENTENCE else []
-    for sentence in (remedy.sentence, *following):
+    confirmations = (reply for reply in turn.replies if credits(reply, turn))
+    replied = [passage.text for reply in confirmations for passage in reply.of_kind(Kind.SENTENCE)[:2]]
+    for sentence in (remedy.sentence, *following, *replied):
         for cost in _BUT.split(sentence)[1:]:
             words = _shortened(cost.strip(" ,，.。!！"), _LONGEST_SIDE_EFFECT)
             for pattern, gist in _SIDE_EFFECTS:

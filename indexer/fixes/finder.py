@@ -63,7 +63,7 @@ def _fix(thread: Thread, candidate: Candidate, error_keys: tuple[str, ...]) -> F
         author=post.author,
         date=_day(post.created_at),
         command=action.command,
-        side_effect=side_effect_of(candidate.remedy),
+        side_effect=side_effect_of(candidate.remedy, candidate.turn),
         package=action.package,
         fixed_in=action.fixed_in,
         pin=action.pin,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
+from kb.fixes.versions import versions_in
 from kb.resources import load_table
 
 _TABLE = load_table("fix_packages.toml")
@@ -31,6 +32,7 @@ class Setting:
 
     repo: str
     nearby: str = ""  # its post, and the post that it answers
+    report: str = ""
 
     @property
     def project(self) -> str | None:
@@ -46,7 +48,12 @@ class Setting:
             return in_sentence.pop() if len(in_sentence) == 1 else None
         if _LIKE_PYTHON_OR_CUDA.match(version) or self._named_in(self.nearby) - {self.project}:
             return None
-        return self.project
+        return self.project if self._could_be_projects(version) else None
+
+    def _could_be_projects(self, version: str) -> bool:
+        """A report from release 0.8 is not answered with 4.46."""
+        reported = versions_in(self.report).get(self.project or "") if version else None
+        return not reported or abs(int(reported.partition(".")[0]) - int(version.partition(".")[0])) <= 1
 
     def _named_in(self, text: str) -> set[str]:
         return {name for word in set(_NAME.findall(text)) if (name := self.known(word))} - _INSTALLERS

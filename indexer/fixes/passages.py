@@ -25,13 +25,19 @@ _SENTENCE = re.compile(
     r"(?:`[^`]{1,200}`|\b(?:e\.g|i\.e|etc|vs)\.|[^.!?。！？]|[.!?]+(?=[^\s.!?]))+[.!?。！？]*"
 )
 COMMAND = re.compile(
-    r"(?:[$❯>!%#] ?)?(?:sudo )?(?:(?:python3? -m |uv )?pip3? (?:un)?install|(?:conda|mamba|apt|apt-get|brew|yum|dnf) "
-    r"(?:install|remove|update)|export \w+=|unset [A-Z]|git (?:clone|checkout|pull|config)|rm -|curl -|wget |docker run)"
+    r"(?:[$❯>!%#] ?)?(?:sudo )?(?:(?:python3? -m |uv )?pip3? (?:un)?install"
+    r"|(?:conda|mamba|apt|apt-get|brew|yum|dnf) "
+    r"(?:install|remove|update)|export \w+=|unset [A-Z]|git (?:clone|checkout|pull|config)|rm -|curl -"
+    r"|wget |docker run)"
 )
-_CODE_LINE = re.compile(r"(?:[A-Za-z_][\w.\[\]\"']{2,60} ?= ?\S+|--[a-z][\w-]+(?:[ =]\S+)?|[a-z]+_\w+: \S+)")
+_CODE_LINE = re.compile(
+    r"(?:[A-Za-z_][\w.\[\]\"']{2,60} ?= ?\S+|--[a-z][\w-]+(?:[ =]\S+)?|[a-z]+_[a-z_]+: \S+)"
+)
 _LOG_LINE = re.compile(
-    r"[│╭╰├×|]|File \"|Traceback |\[(?:rank|\d|INFO|WARN|ERROR|pip|conda)|\(\w+ (?:pid|rank)=|rank\d+:|\d{2,4}[-/:]\d\d"
-    r"|(?:INFO|DEBUG|WARNING|ERROR|TRACE|error|warning)\b[ :]|[\w.]{0,80}(?:Error|Exception|Warning):|\S{1,80}:\d+:|- \[[ xX]\]"
+    r"[│╭╰├×|]|File \"|Traceback |\[(?:rank|\d|INFO|WARN|ERROR|pip|conda)|\(\w+ (?:pid|rank)=|rank\d+:"
+    r"|\d{2,4}[-/:]\d\d"
+    r"|(?:INFO|DEBUG|WARNING|ERROR|TRACE|error|warning)\b[ :]|[\w.]{0,80}(?:Error|Exception|Warning):"
+    r"|\S{1,80}:\d+:|- \[[ xX]\]"
     r"|(?:from \S+ )?import \S+$|(?:raise|return|def|class) |\S{1,60} +\d[\w.+]*$"
 )
 _LIKE_PROSE = re.compile(r"(?:^| )[A-Za-z']+[,:!]? [A-Za-z`#]|^[A-Za-z]+[.!:]*$|https?://|^[#@*<]|^\S+#\d+$")
@@ -39,6 +45,7 @@ _FAILURE = re.compile(r"Traceback \(most|(?:Error|Exception|error|ERROR|DEBUG|IN
 # A longer line is a flattened log. Of a long post, the start and the end carry the news.
 _LONGEST_LINE = 1500
 _KEPT_AT_EACH_END = 30
+_LONGEST_SNIPPET = 3  # lines after a colon that are taken for code though they have no fence
 
 
 class Kind(Enum):
@@ -86,19 +93,33 @@ def _passages(text: str) -> Iterator[tuple[Kind, str, int]]:
 
 
 def _unfenced(lines: list[str], first: int) -> Iterator[tuple[Kind, str, int]]:
-    rows = [(_kind_of(row), row, number) for number, line in enumerate(lines, first) if (row := line.strip())]
-    for kind, group in groupby(rows, key=lambda row: row[0]):
+    previous = ""
+    for kind, group in groupby(_rows(lines, first), key=lambda row: row[0]):
         run = list(group)
+        is_snippet = len(run) <= _LONGEST_SNIPPET and not any(_FAILURE.search(row) for _, row, _ in run)
+        if kind is Kind.LOG and previous.endswith((":", "：")) and is_snippet:
+            kind = Kind.CODE
+        previous = run[-1][1]
         if kind is Kind.SENTENCE:
             yield from ((kind, text, number) for _, row, number in run for text in _sentences(row))
         else:
             yield kind, "\n".join(row.strip("`") for _, row, _ in run), run[0][2]
 
 
+def _rows(lines: list[str], first: int) -> Iterator[tuple[Kind, str, int]]:
+    kind = Kind.SENTENCE
+    for number, line in enumerate(lines, first):
+        if row := line.strip():
+            follows_code, kind = kind is Kind.CODE, _kind_of(row)
+            if follows_code and kind is Kind.LOG and len(row) < _LONGEST_LINE and not _LOG_LINE.match(row):
+                kind = Kind.CODE
+            yield kind, row, number
+
+
 def _kind_of(line: str) -> Kind:
     if line.startswith(">") and not line.startswith(">>>"):
         return Kind.QUOTATION
-    if len(line) > _LONGEST_LINE or _LOG_LINE.match(line):
+    if len(line) > _LONGEST_LINE or (_LOG_LINE.match(line) and not _CODE_LINE.fullmatch(line)):
         return Kind.LOG
     if CHINESE.search(line):
         return Kind.SENTENCE

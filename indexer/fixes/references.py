@@ -48,21 +48,26 @@ def find_references(thread: Thread) -> tuple[str, ...]:
 
 
 def _claims(turn: Turn, home: Address | None) -> Iterator[tuple[str, str]]:
-    for passage in turn.passages:
-        if passage.kind is Kind.SENTENCE:
-            sentence = _CODE.sub("`code`", passage.text)
-            for reference in list(_REFERENCE.finditer(sentence))[:_MOST]:
-                marked = sentence[: reference.start()] + _MARK + sentence[reference.end() :]
-                url, claim = _url(reference, home), _claim(marked, passage.cues)
-                if url and claim:
-                    yield url, claim
+    # "Please share logs. See #9" points at a guide to reporting.
+    cues = turn.cues - {"asks"} if turn.cues & {"solved", "workaround"} else turn.cues
+    heading = ""
+    for passage in turn.of_kind(Kind.SENTENCE):
+        sentence = _CODE.sub("`code`", passage.text)
+        if _REFERENCE.fullmatch(sentence):  # a link on its own line means what introduced it
+            sentence = f"{heading} {sentence}"
+        else:
+            heading = sentence
+        for reference in list(_REFERENCE.finditer(sentence))[:_MOST]:
+            marked = sentence[: reference.start()] + _MARK + sentence[reference.end() :]
+            url, claim = _url(reference, home), _claim(marked, cues)
+            if url and claim:
+                yield url, claim
 
 
 def _claim(marked: str, cues: frozenset[str]) -> str | None:
     words = plain_words(marked.replace(_MARK, " thisreference ")).replace("thisreference", "THIS")
     for name, (english, chinese) in _PATTERNS.items():
         if english.search(words) or chinese.search(marked):
-            # "Please share logs, see #9" points at a guide to reporting.
             return None if name == "aside" or (name == "holds_answer" and "asks" in cues) else name
     return None
 

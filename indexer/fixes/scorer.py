@@ -23,5 +23,5 @@ class Scorer:
     def chance(self, signals: Mapping[str, float]) -> float:
         weighed = (SET_WEIGHTS.get(name, self.weights.get(name, 0.0)) * signals[name] for name in signals)
         chance = 1 / (1 + math.exp(-self.bias - math.fsum(weighed)))
-        # A named action that someone says worked is always worth showing.
-        return max(chance, self.threshold) if "named_action_worked" in signals else chance
+        # A named action that someone vouches for is always worth showing.
+        return max(chance, self.threshold) if "named_action_vouched" in signals else chance

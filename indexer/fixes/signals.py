@@ -83,6 +83,7 @@ def _of_turn(turn: Turn) -> Iterator[str]:
         links_docs=_DOCS.search(turn.post.body),
         own_success=turn.reports_success,
         reporters_success=turn.reports_success and turn.speaker is Speaker.REPORTER,
+        reporters_diagnosis=turn.speaker is Speaker.REPORTER and _is_diagnosis(turn),
         reporters_advice=turn.speaker is Speaker.REPORTER and "advice" in turn.cues,
         first_comment=turn.number == 1,
         accepted_answer=turn.post.is_answer,
@@ -90,6 +91,10 @@ def _of_turn(turn: Turn) -> Iterator[str]:
         much_liked=_approval(turn) >= 3,
         disliked=_approval(turn) < 0,
     )
+
+
+def _is_diagnosis(turn: Turn) -> bool:
+    return "cause" in turn.cues and not turn.cues & {"question", "failed", "plans", "hedge"}
 
 
 def _approval(turn: Turn) -> int:

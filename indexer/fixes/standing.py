@@ -3,11 +3,21 @@
 import re
 
 from indexer.fixes.conversation import Speaker, Turn
+from indexer.fixes.passages import Kind
 from indexer.fixes.remedy import Remedy
 from kb.fixes.model import Standing
 
 _OUTCOMES = {"solved", "confirms", "works"}
-_FIRST_HAND = re.compile(r"(?i)\b(?:i|me|my|us|worked|solved|fixed|did the)\b|了|我|亲测")
+_DOUBTS = {"failed", "hedge", "question", "wish"}
+_AS_TOLD = re.compile(
+    r"(?i)\bas (?:you )?(?:suggested|proposed|said)|\byour (?:suggestion|fix|advice)|ing (?:it|that|this)\b"
+    r"|按照?[你您这]|[改加换装置][了完上过]?之?后"
+)
+_OPENING_SENTENCES = 3
+_FIRST_HAND = re.compile(
+    r"(?i)\b(?:i(?! (?:think|believe|would))|me|my|us|worked|helped|solved|resolved|fixed|did the"
+    r"|went away)\b|了|我|亲测|消失|解决"
+)
 
 
 def standing_of(turn: Turn, remedy: Remedy) -> Standing:
@@ -51,25 +61,30 @@ def _last_words(turn: Turn) -> list[Turn]:
 
 
 def _rejects(reply: Turn) -> bool:
-    """A newcomer's "still broken" may be about the problem, not about this remedy."""
-    is_addressed = (
-        reply.names_whom_it_answers or reply.speaker is not Speaker.BYSTANDER or reply.follows_directly
-    )
-    return reply.reports_failure and is_addressed
+    return reply.reports_failure and _is_addressed(reply)
 
 
 def credits(reply: Turn, turn: Turn) -> bool:
-    """Someone who solved it another way has not confirmed this one."""
-    if not reply.confirms or turn.number == 0:
+    """Someone who solved it another way, or only speaks later, has not confirmed this remedy."""
+    if not reply.confirms or turn.number == 0 or not _is_addressed(reply):
+        return False
+    opening = reply.of_kind(Kind.SENTENCE)[:_OPENING_SENTENCES]
+    if not any(passage.cues & {"solved", "confirms"} for passage in opening):
         return False
     own_way = [p for p in reply.passages if "action" in p.cues and p.cues & _OUTCOMES]
+    own_way = [passage for passage in own_way if not _AS_TOLD.search(passage.text)]
     return not own_way or any(turn.shares_terms_with(passage.text) for passage in own_way)
 
 
+def _is_addressed(reply: Turn) -> bool:
+    """A newcomer's "still broken" or "works now" may be about the problem, not about one remedy."""
+    return reply.names_whom_it_answers or reply.follows_directly or reply.speaker is Speaker.REPORTER
+
+
 def _tells_of_own_success(turn: Turn, remedy: Remedy) -> bool:
-    if remedy.cues & {"advice", "hedge", "shipped", "about_you"}:
-        told = [p for p in turn.passages if p.cues & {"solved", "confirms"} and _FIRST_HAND.search(p.text)]
-        return bool(told) and turn.reports_success
-    return bool(
-        remedy.cues & _OUTCOMES or turn.reports_success or (turn.number == 0 and "workaround" in remedy.cues)
-    )
+    if turn.speaker is Speaker.REPORTER and not remedy.cues & {"hedge", "shipped", "plans"}:
+        has_outcome = remedy.cues & _OUTCOMES and ("advice" not in remedy.cues or "solved" in remedy.cues)
+        if has_outcome or (turn.number == 0 and "workaround" in remedy.cues):
+            return True
+    told = (p for p in (*remedy.in_context, *turn.passages[:1], *turn.passages[-1:]) if p.cues & _OUTCOMES)
+    return any(_FIRST_HAND.search(passage.text) and not passage.cues & _DOUBTS for passage in told)

@@ -10,19 +10,26 @@ from indexer.fixes.excerpts import own_words
 from indexer.fixes.packages import Setting, package_name
 from indexer.fixes.passages import COMMAND
 from indexer.fixes.remedy import Remedy
+from kb.resources import load_table
 
+_PLACES: dict[str, str] = load_table("fix_actions.toml")["places"]
 _INLINE_CODE = re.compile(r"`([^`]+)`")
 _LINK = re.compile(r"https?://\S+")
 # Words left over that a one-line phrase would lose: a place, a condition, another name or version.
 _DETAIL = re.compile(
-    r"(?i)\w[._]\w|--\w|[=\[/]|\b(?:if (?:you(?!.{0,12}(?:still|can|want))|your|on|using)|only|unless|before"
+    r"(?i)\w[._]\w|--\w|[=\[/]|\b(?:if (?:you(?!.{0,12}(?:still|can|want))|your|on|using)|only|unless"
+    r"|before|fails?"
     r"|when|under|inside|(?:on|for) (?:windows|mac\w*|linux|wsl|every|all|each))\b"
 )
 # The verbs that a pip or export command says for itself.
 _SAID_BY_A_COMMAND = re.compile(
-    r"(?i)\b(?:(?:up|down|de)grad|updat|(?:re|un)?install|us|set|export|pin)\w*|升级|降级|更新|安装|重装|使用|设置"
+    r"(?i)\b(?:(?:up|down|de)grad|updat|(?:re|un)?install|us|set|export|pin)\w*|升级|降级|更新|安装|重装"
+    r"|使用|设置"
 )
-_NEGATION = re.compile(r"(?i)\b(?:not|never|instead|without|fail\w*)\b|n['’]t|不要|删|去掉|注释")
+_NEGATION = re.compile(
+    r"(?i)\b(?:not|never|instead|without|fail\w*|break|would have|had tried)\b|n['’]t|不要|不会|删|去掉|注释"
+)
+_ONLY_SAYS_FIXED = re.compile(r".{0,8}已经?修复了?\W*(?:感谢反馈|谢谢)?\W*")
 _LONGEST_PARSED = 600
 
 
@@ -33,6 +40,8 @@ def summarise(remedy: Remedy, setting: Setting) -> Action:
     is_chinese = CHINESE.search(remedy.sentence)
     if is_chinese and (action := named_action(remedy, setting)):
         return _with_more_to_it(action)
+    if is_chinese and _ONLY_SAYS_FIXED.fullmatch(remedy.sentence):
+        return Action("fixed, in a version that the thread does not name: use the latest")
     actions, _ = actions_in(remedy.sentence[:_LONGEST_PARSED], setting)
     return replace(_versioned(actions), phrase=own_words(whole), command=_command_in(whole))
 
@@ -49,10 +58,13 @@ def named_action(remedy: Remedy, setting: Setting) -> Action | None:
     actions, leftover = actions_in(sentence, setting)
     if not actions or COMMAND.search(sentence):
         return None
-    joined, has_more_steps = _joined(actions, leftover), "action" in cues_in(leftover)
+    joined, has_more_steps = _joined(actions, leftover), "action" in cues_in(re.split("但|不过", leftover)[0])
     if CHINESE.search(sentence):
+        places = [place for pattern, place in _PLACES.items() if re.search(pattern, leftover)]
+        joined = replace(joined, phrase=" ".join([joined.phrase, *places[:1]]))
         return _with_more_to_it(joined) if has_more_steps else joined
-    return None if has_more_steps or _DETAIL.search(_LINK.sub("", leftover)) else joined
+    names_more = any(span in leftover for span in _INLINE_CODE.findall(sentence))
+    return None if has_more_steps or names_more or _DETAIL.search(_LINK.sub("", leftover)) else joined
 
 
 def _with_more_to_it(action: Action) -> Action:
@@ -72,6 +84,8 @@ def _command_in(remedy: Remedy) -> str | None:
 
 
 def _of_command(command: str, sentence: str) -> Action:
+    if command.startswith("export ") and " && " not in command:
+        return Action(f"set the environment variable {command.removeprefix('export ')}", command)
     requirements = requirements_in(command)
     exact = [
         s.version for r in requirements for s in r.specifier if s.operator == "==" and "*" not in s.version

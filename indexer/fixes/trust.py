@@ -13,27 +13,34 @@ _ENDINGS = "|".join(_TABLE["download_endings"])
 _FETCH = r"\b(?:curl|wget|irm|iwr|invoke-webrequest|invoke-restmethod|base64)\b"
 _RUNS_A_DOWNLOAD = re.compile(
     rf"{_FETCH}[^\n]{{0,400}}?(?:\||&&|;|\n) ?(?:sudo (?:-\w+ )*)?(?:env )?(?:\w+=\S* )*(?:/\S*/)?"
-    r"(?:(?:ba|z|da|k|fi)?sh|python[\d.]*(?! -m)|perl|ruby|node|iex|pwsh|powershell|invoke-expression|source|chmod)\b"
-    rf"|(?:<\(|\$\(|\biex ?\(+|\beval .?) ?{_FETCH}|downloadstring|powershell[^\n]{{0,80}} -e(?:nc\w*)? |\bmshta |exec\([^\n]{{0,80}}(?:urlopen|requests\.get|b64decode)"
+    r"(?:(?:ba|z|da|k|fi)?sh|python[\d.]*(?! -m)|perl|ruby|node|iex|pwsh|powershell|invoke-expression"
+    r"|source|chmod)\b"
+    rf"|(?:<\(|\$\(|\biex ?\(+|\beval .?) ?{_FETCH}|downloadstring|powershell[^\n]{{0,80}} -e(?:nc\w*)? "
+    rf"|\bmshta |exec\([^\n]{{0,80}}(?:urlopen|requests\.get|b64decode)"
 )
 _LINK = re.compile(
-    r"(?:https?|ftp|ssh)://(?:[^\s/@]{1,200}@)?([a-z0-9.-]{1,200})([^\s)\"'`>，。]{0,400})|git@([a-z0-9.-]{1,200}):(\S{0,400})"
+    r"(?:https?|ftp|ssh)://(?:[^\s/@]{1,200}@)?([a-z0-9.-]{1,200})([^\s)\"'`>，。]{0,400})"
+    r"|git@([a-z0-9.-]{1,200}):(\S{0,400})"
 )
 _FILE_HOST = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, _TABLE['file_hosts']))})/")
 _DOWNLOAD = re.compile(rf"\.(?:{_ENDINGS})(?:$|[?#.,])|/releases/download/")
 _ATTACHED_ARCHIVE = re.compile(
-    r"\b(?:download|attached|unzip|extract|unpack)\w*\b[^\n]{0,80}\.(?:zip|rar|7z|exe)\b|(?:下载|解压|附件)[^\n]{0,40}\.(?:zip|rar|7z|exe)|提取码|解压密码"
+    r"\b(?:download|attached|unzip|extract|unpack)\w*\b[^\n]{0,80}\.(?:zip|rar|7z|exe)\b"
+    r"|(?:下载|解压|附件)[^\n]{0,40}\.(?:zip|rar|7z|exe)|提取码|解压密码"
 )
 # What stands before a link that is to be installed from or fetched.
 _INSTALLS_FROM = re.compile(
-    r"(?:index[\w-]*|find[-_]links|\s-[ifc]|channel|endpoint|mirror|registry|\burl|git)[\s\"'=:\[`]{1,6}$|git\+$"
-    r"|\b(?:install|clone|(?:uv|poetry|remote) add|(?:git|docker) (?:pull|fetch)|download\w*|wget|curl|fork|wheels?)\b[^\n]{0,80}$|(?:下载|安装|换源|镜像|分支)[^\n]{0,30}$"
+    r"(?:index[\w-]*|find[-_]links|\s-[ifc]|channel|endpoint|mirror|registry|\burl|git)[\s\"'=:\[`]{1,6}$"
+    r"|git\+$"
+    r"|\b(?:install|clone|(?:uv|poetry|remote) add|(?:git|docker) (?:pull|fetch)|download\w*|wget|curl"
+    r"|fork|wheels?)\b[^\n]{0,80}$|(?:下载|安装|换源|镜像|分支)[^\n]{0,30}$"
 )
 _READING_MATTER = re.compile(
     r"/(?:issues|pull|discussions|blob|commit|user-attachments/assets|questions|docs?|blog|wiki)\b"
 )
 _OWN_FORK = re.compile(
-    r"\b(?:my|our|this) (?:own |patched )?fork\b|我的?(?:fork|分支)|\bconda install[^\n]{0,80} -c (?!conda-forge|nvidia|pytorch|defaults)"
+    r"\b(?:my|our|this) (?:own |patched )?fork\b|我的?(?:fork|分支)"
+    r"|\bconda install[^\n]{0,80} -c (?!conda-forge|nvidia|pytorch|defaults)"
 )
 
 

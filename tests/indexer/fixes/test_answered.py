@@ -3,7 +3,7 @@ from kb.thread import Post
 
 
 def log(error):
-    return f'```\nTraceback (most recent call last):\n  File "train.py", line 3, in main\n    run()\n{error}\n```'
+    return f'```\nTraceback (most recent call last):\n  File "train.py", line 3, in f\n    g()\n{error}\n```'
 
 
 FIRST = log("KeyError: 'schema'")

@@ -22,6 +22,8 @@ def verdicts(entry):
         "可以了，谢谢",
         "亲测有效",
         "已解决，感谢！",
+        "改了之后能跑了",
+        "谢谢，不报错了",
     ],
 )
 def test_the_suggestion_is_the_fix_and_not_its_confirmation(read, reply):
@@ -37,6 +39,7 @@ def test_the_suggestion_is_the_fix_and_not_its_confirmation(read, reply):
         "试了，还是报错",
         "不行，问题依旧",
         "没用啊",
+        "I tried that, same error.",
     ],
 )
 def test_a_suggestion_that_failed_is_not_offered(read, reply):
@@ -112,6 +115,8 @@ def test_what_worked_for_one_and_failed_for_another_is_disputed(read):
         ("other", "我把torch升级到2.4.0之后还是报错"),
         ("maintainer", "请提供一下完整的报错和 transformers 版本"),
         ("reporter", "已解决"),
+        ("other", "I was able to get a similar error using `repro.py`."),
+        ("other", "我升级到0.5.2之后就报这个错了"),
     ],
 )
 def test_these_are_not_fixes(read, comment):
@@ -123,6 +128,11 @@ def test_these_are_not_fixes(read, comment):
 )
 def test_a_fix_needs_no_cue_word(read, bare):
     assert verdicts(read(("helper", bare), ("reporter", "Works now, thank you"))) == [(1, Standing.REPORTER)]
+
+
+@pytest.mark.parametrize("terse", ["升级 transformers到最新版本", "更新代码", "显存不足，减小 batch size"])
+def test_a_maintainers_terse_answer_is_a_fix(read, terse):
+    assert verdicts(read(("maintainer", terse))) == [(1, Standing.MAINTAINER)]
 
 
 def test_a_stale_thread_keeps_its_workaround(read):

@@ -9,6 +9,7 @@ OTHER = "https://github.com/other/lib/issues/3"
     [
         ("Duplicate of #12", HOME + "12"),
         ("Closing in favor of #12.", HOME + "12"),
+        ("Duplicate of:\n- #12", HOME + "12"),
         ("See #12", HOME + "12"),
         ("#12", HOME + "12"),
         ("Same as other/lib#3", OTHER),
@@ -26,6 +27,8 @@ def test_a_thread_said_to_hold_the_answer(read, text, url):
     "text",
     [
         "Maybe related: #12",
+        "Related:\n- #12",
+        "Please share your logs. See #12.",
         "This is not a duplicate of #12.",
         "This was introduced in #12.",
         "I opened #12 for the docs.",

@@ -78,7 +78,8 @@ def fix_from(read):
         ("将cutoff_len改为1024", "set cutoff_len=1024", None),
         ("从源码安装triton就好了", "build Triton from source", None),
         ("已在0.6.1中修复", "fixed in vllm 0.6.1: upgrade to that or later", 'pip install "vllm>=0.6.1"'),
-        ("请更新代码", "upgrade vllm to the latest version", "pip install -U vllm"),
+        ("所有节点的ray都升级到2.9.3", "upgrade ray to 2.9.3 on every node", "pip install ray==2.9.3"),
+        ("请更新代码", "update vllm to the latest code from its repository", None),
         ("先删除缓存，再把peft升级到0.12.0", "upgrade peft to 0.12.0 (more in the quote)", None),
     ],
 )
@@ -95,6 +96,9 @@ def test_common_actions_are_one_english_line(fix_from, text, summary, command):
         "If you are on Windows, set `num_workers=0`.",
         "Set `tp_size=1`. Then restart the Ray cluster.",
         "Upgrade to 3.11.",
+        "That is because you're using `--system`, which skips the environment.",
+        "Try `--refresh`, as visidata updated to 3.1 today.",
+        "Set `follow=True` for `Static`.",
         "I found a simple workaround. It is about the tokenizer. Call `resize_embeddings()` first.",
         "The folder `.cache/old` is stale. Removing it fixed the problem.",
     ],
@@ -102,6 +106,20 @@ def test_common_actions_are_one_english_line(fix_from, text, summary, command):
 def test_what_a_phrase_would_cut_short_stays_in_its_own_words(fix_from, text):
     fix = fix_from(f"@reporter {text}")
     assert (fix.summary, fix.command) == (text, None)
+
+
+def test_a_version_far_from_the_reported_one_is_not_the_projects(read):
+    entry = read(("maintainer", "Please upgrade to 4.46.0."), report="vllm==0.5.0", repo="vllm-project/vllm")
+    assert (entry.fixes[0].package, entry.fixes[0].command) == (None, None)
+
+
+def test_a_side_effect_told_in_the_confirmation_is_kept(read):
+    entry = read(("helper", "Try `--eager`"), ("reporter", "This works but throughput drops by half."))
+    assert entry.fixes[0].side_effect == "throughput drops by half"
+
+
+def test_code_without_a_fence_stays_whole(fix_from):
+    assert fix_from('Add this:\nhosts = [\n"a",\n]').summary == 'Add this:\nhosts = [\n"a",\n]'
 
 
 def test_a_sentence_keeps_the_code_that_it_introduces(fix_from):
