@@ -17,10 +17,12 @@ _QUOTE = re.compile(r" {0,3}(?:> ?){1,8}")
 
 
 def lines_near_errors(text: str) -> list[Line]:
+    has_no_newline = "\n" not in text  # then its lines, if it has any, end in "\r"
     rows = (
-        (number, _unquoted(row.rstrip("\r")))
+        (number, _unquoted(part))
         for first, stretch in excerpts(text)
         for number, row in enumerate([*plain(stretch).split("\n"), "", ""], first)  # blanks end a message
+        for part in (row.split("\r") if has_no_newline else [row.rstrip("\r")])
     )
     raw = list(unpack(rows))
     del raw[_MAX_LINES // 2 : -_MAX_LINES // 2]

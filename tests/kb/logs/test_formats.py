@@ -136,7 +136,7 @@ ModuleNotFoundError: No module named 'triton'""",
         [],
     ),
     "Rust panic": (
-        "thread 'main' panicked at crates/uv-resolver/src/lock.rs:12:5:\nno entry found for key\nnote: run with",
+        "thread 'main' panicked at crates/uv-resolver/src/lock.rs:12:5:\nno entry found for key\nnote: x",
         "no entry found for key",
         ["uv-resolver/src/lock.rs:panic"],
     ),

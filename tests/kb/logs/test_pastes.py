@@ -36,6 +36,13 @@ def test_a_file_saved_by_windows_reads_the_same(name, encoding):
     assert read_log(decode((mark + text.replace("\n", "\r\n")).encode(encoding))) == read_log(text)
 
 
+@pytest.mark.parametrize("name", [name for name in EXPECTED if EXPECTED[name]["type"]])
+def test_lines_may_end_in_a_carriage_return_alone(name):
+    text = paste(name).replace("\r\n", "\n")
+    cause, wanted = read_log(text.replace("\n", "\r")).cause, read_log(text).cause
+    assert (cause.headline, cause.frames) == (wanted.headline, wanted.frames)
+
+
 def test_bytes_that_are_no_text_do_not_hide_the_error():
     assert read_log(decode(b"\xc4\xe3\xba\xc3\x00\nKeyError: 'schema'\n")).cause.message == "'schema'"
 
