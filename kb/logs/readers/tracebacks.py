@@ -21,6 +21,7 @@ _MARKERS = re.compile(r"[\^~ ]+$|\[Previous line repeated|\.\.\.")
 _HANDLING, _CAUSING = "During handling of the above exception", "The above exception was the direct cause"
 # Counted as the function around them: Python 3.12 prints no frame for most, and Markdown eats the names.
 _INLINE = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>", "<lambda>", "")
+_IS_CALL = re.compile(r"(?!.*(?:import|exec|run_|_load|frames_removed)).*\(")
 _MAX_GAP = 40  # lines of other output that may interrupt a traceback
 _STRAY_LINES = 3
 
@@ -157,6 +158,8 @@ def _add_frame(writer: _Writer, line: Line, frame: list[str]) -> None:
         _open(writer, line)
     if writer.frames and writer.frames[-1][0] == frame[0] and frame[1] in (writer.frames[-1][1], *_INLINE):
         frame[1] = writer.frames.pop()[1]  # also recursion, and two processes printing alike
+    elif not frame[1] and writer.frames and _IS_CALL.match(writer.frames[-1][2]):
+        frame[1] = "<lambda>"  # Markdown ate the name, and only an import leads to a <module>
     writer.frames.append(frame)
     writer.last, writer.gap, writer.frame_indent = line.number, 0, line.indent
 

@@ -62,6 +62,12 @@ def test_a_comprehension_reads_as_in_newer_pythons():
     assert frames_of(outer, inner) == frames_of(outer)
 
 
+@pytest.mark.parametrize(("code", "function"), [("import triton", "<module>"), ("kernel[grid](", "<lambda>")])
+def test_a_name_that_markdown_ate_is_told_from_the_caller(code, function):
+    frames = frames_of('File "a.py", line 3, in run', code, 'File "b.py", line 3, in')
+    assert frames[-1].function == function
+
+
 def test_only_the_innermost_frames_of_a_deep_traceback_are_kept():
     frames = frames_of(*(f'  File "a.py", line 3, in call_{depth}' for depth in range(500)))
     assert (len(frames), frames[-1].function) == (100, "call_499")
