@@ -39,12 +39,16 @@ def choose_cause(errors: list[Sighting]) -> Sighting | None:
 def advice_for(errors: list[Sighting]) -> str | None:
     """What would bring out the real error, where something failed and the text does not say why."""
     signs = [error for error in errors if _shows_failure(error)]
-    best = max(signs, key=lambda error: (error.role is not Role.CLEANUP, error.evidence), default=None)
+    best = max(signs, key=_advice_rank, default=None)
     return best.advice if best else None
 
 
 def _shows_failure(error: Sighting) -> bool:
     return error.role is not Role.HARMLESS and bool(error.advice)
+
+
+def _advice_rank(error: Sighting) -> tuple[bool, bool, Evidence]:
+    return error.role is not Role.CLEANUP, bool(error.type), error.evidence
 
 
 def _stand_in_rank(error: Sighting) -> tuple[bool, bool, Evidence]:

@@ -6,7 +6,7 @@ from itertools import islice
 
 _NAMED = re.compile(
     r"(?P<lead>[*`'\"#\s-]{0,8})(?P<module>(?:(?:\w{1,80}+|<locals>)\.){0,12})(?P<type>[A-Za-z_]\w{0,80}+)"
-    r"(?:\(\w{1,80}\))?[*`]{0,3}(?: ?[:：](?!:) ?(?P<message>.*)|$)",
+    r"(?:(?<=Error)\(\w{1,80}\)(?=:))?[*`]{0,3}(?: ?[:：](?!:) ?(?P<message>.*)|$)",
     re.ASCII,
 )
 _EXCEPTION_NAME = re.compile(r"\w(?:Error|Interrupt|Iteration)$|Exception(?:Group)?$|^SystemExit$")

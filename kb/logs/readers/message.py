@@ -12,6 +12,7 @@ _MAX_CHARS = 2000
 _LOOKAHEAD = 60  # lines, other writers' included
 _SOMETHING_ELSE = re.compile(
     r"""File ["']|Traceback \(|Original Traceback|During handling|The above exception|\^+$|╭"""
+    r"|\{'\w{1,40}': '?\d|.{0,80} NCCL INFO "
     r"|Exception (?:ignored|raised|in )|frame #\d|terminate called|Fatal Python|Process \S+:$"
     r"|```|~~~|</?\w+>$|#{1,4} |[-=_+─*]{4}|[$>] |>>> |\(\S{1,40}\) \S{1,80}[@:]"
     r"|.{0,80}\d%\||\S{1,300}:\d+: \w*Warning|(?:note|hint|error): |\[end of output|.{0,60} ERR99999"

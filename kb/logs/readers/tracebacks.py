@@ -167,7 +167,7 @@ def _add_frame(writer: _Writer, line: Line, frame: list[str]) -> None:
 def _closing_exception(writer: _Writer, line: Line, is_source: bool) -> Named | None:
     near = writer.gap <= 1 and not is_source
     # Other output may push the exception away from its frames; then only a telling name counts.
-    is_bare_name = line.text.removesuffix(":").endswith("Error") and (not is_source or writer.gap > 0)
+    is_bare_name = line.text.endswith(("Error", "Error:", "Iteration")) and (not is_source or writer.gap > 0)
     named = opening_exception(line.text, after_frame=(near and bool(writer.frames)) or is_bare_name)
     return named or (mentioned_exception(line.text) if near and line.level in ("", "error") else None)
 

@@ -26,7 +26,7 @@ _PART_START = re.compile(
 _ERROR_START = re.compile(
     r"(?<=\s)(?<!raise )(?<!except )(?<! as )(?<! is )([a-z_][\w.]{0,120}\.)?"
     r"(?:(?:[A-Z]\w{0,60})?(?:Error|Exception|Exit|Group)(?:\(\w+\))?: "
-    r"|[A-Z]\w{0,60}(?:Error|Interrupt|Iteration)$"
+    r"|[A-Z]\w{0,60}(?:Error|Interrupt|Iteration):?$"
     r"|(?(1)[A-Z][a-z]\w{1,60}: |(?!)))"
 )
 

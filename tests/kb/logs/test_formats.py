@@ -91,6 +91,11 @@ ModuleNotFoundError: No module named 'triton'""",
         "ModuleNotFoundError: No module named 'triton'",
         ["train.py:<module>"],
     ),
+    "source line that lost its indentation": (
+        'File "a.py", line 4, in run\nctypes.CDLL(path)\nOSError: no such library',
+        "OSError: no such library",
+        ["a.py:run"],
+    ),
     "syntax error": (
         '  File "train.py", line 4\n    def f(:\n          ^\nSyntaxError: invalid syntax',
         "SyntaxError: invalid syntax",

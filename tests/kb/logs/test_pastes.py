@@ -62,5 +62,9 @@ def test_line_numbers_are_those_of_the_pasted_text(name, first_line, line):
     assert (cause.first_line, cause.line) == (first_line, line)
 
 
+def test_the_advice_is_that_of_the_most_telling_wrapper():
+    assert "torchrun --tee" in read_log(paste("21-tail-only-wrapper.txt")).advice
+
+
 def test_a_restart_loop_is_one_error():
     assert len(read_log(paste("11-systemd-restart-loop.txt")).errors) == 1
