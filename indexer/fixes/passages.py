@@ -40,7 +40,9 @@ _LOG_LINE = re.compile(
     r"|\S{1,80}:\d+:|- \[[ xX]\]"
     r"|(?:from \S+ )?import \S+$|(?:raise|return|def|class) |\S{1,60} +\d[\w.+]*$"
 )
-_LIKE_PROSE = re.compile(r"(?:^| )[A-Za-z']+[,:!]? [A-Za-z`#]|^[A-Za-z]+[.!:]*$|https?://|^[#@*<]|^\S+#\d+$")
+_LIKE_PROSE = re.compile(
+    r"(?:^| )[A-Za-z']+[,:!]? [A-Za-z`#]|^[A-Za-z]+[.!:]*$|https?://|^[#@*<]|^(?:- )?\S*#\d+$"
+)
 _FAILURE = re.compile(r"Traceback \(most|(?:Error|Exception|error|ERROR|DEBUG|INFO)\b[: ]|×")
 # A longer line is a flattened log. Of a long post, the start and the end carry the news.
 _LONGEST_LINE = 1500
