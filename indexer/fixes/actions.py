@@ -30,7 +30,8 @@ _FLAG_WITH_VALUE = re.compile(
     r"|flag|option|argument|parameter|fixe[ds]|solve[ds]|work(?:s|ed)|instead|did|should|with)\b)[A-Za-z0-9]"
 )
 _EXPECTED = re.compile(
-    r"(?i)\b(?:will|should|may|might|hopefully|ideally|believe|think|probably|seems|whether|try|suspect)\b|应该|可能"
+    r"(?i)\b(?:will|should|may|might|hopefully|ideally|believe|think|probably|seems|whether|try"
+    r"|suspect)\b|应该|可能"
 )
 _NOT_A_NAME = re.compile(
     r"(?i)(?:it|this|that|them|mine|back|again|all|both|everything|just|now|up|down|release|\w+ly)$"

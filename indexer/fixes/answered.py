@@ -49,6 +49,9 @@ def _in_play(
         turns[number] for number in sorted(logs, reverse=True) if number < turn.number and number in turns
     ]
     helped = _helped(turn, earlier)
+    is_newcomer = turn.speaker is Speaker.BYSTANDER and not (own or helped or turn.names_whom_it_answers)
+    if is_newcomer and "same" in turn.cues and 0 in logs:
+        return logs[0]  # their "same error" is the one in the report
     chain = [turn] * bool(own) + [other for other in earlier if _is_on_the_way(other, helped)]
     answered: list[PostedError] = []
     for other in chain:
@@ -88,5 +91,7 @@ def _continues(other: Turn, fixing: Turn) -> bool:
 
 
 def _restates(posted: PostedError, problem: PostedError) -> bool:
-    ours, theirs = (set(_WORD.findall(each.error.headline)) for each in (posted, problem))
+    ours, theirs = (
+        set(_WORD.findall(each.error.message.partition("\n")[0].lower())) for each in (posted, problem)
+    )
     return min(len(ours), len(theirs)) >= _FEWEST_WORDS and (ours <= theirs or theirs <= ours)

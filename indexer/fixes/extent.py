@@ -10,7 +10,8 @@ _LINK_TO_READ = re.compile(r"https?://(?!\S{0,200}/(?:pull|commit)/)[^\s`]+")
 _INTRODUCES = re.compile(r"(?i)(?:[:：]\W{0,9}|[^.!?。！？)])$|\b(?:following|below)\b|如下|下面|以下")
 _NEXT_STEP = re.compile(r"(?i)(?:and |then|also|after that|afterwards|next|finally|然后|再|之后|接着|另外还)")
 _POINTS_BACK = re.compile(
-    r"(?i)(?:but |and |so |then |\(|otherwise|if so|once (?:this|that)|after (?:that|this)|doing (?:so|this|that))"
+    r"(?i)(?:but |and |so |then |\(|otherwise|if so|once (?:this|that)|after (?:that|this)"
+    r"|doing (?:so|this|that))"
     r"|.{0,60}\b(?:(?:remov|delet|add|sett?|unsett?|chang|us|do|disabl|enabl|tr[yi])(?:e|ed|ing)? "
     r"(?:it|that|those|them|these|this)|th(?:at|ose) (?:flag|file|line|option|setting|folder|package))\b"
 )

@@ -55,6 +55,25 @@ def test_a_log_that_was_asked_for_is_the_same_problem(read):
     assert answered(entry) == {3: []}
 
 
+def test_a_newcomers_same_error_is_the_reports(read):
+    entry = read(
+        ("reporter", f"On another branch I get a different error:\n{SECOND}"),
+        ("other", "I had the same error and solved it by upgrading datasets to 2.20.0."),
+        report=FIRST,
+    )
+    assert answered(entry) == {2: ["KeyError"]}
+
+
+def test_an_error_in_other_words_shares_the_fix(read):
+    restated = log("RuntimeError: Triton Error [CUDA]: an illegal memory access was encountered")
+    entry = read(
+        ("reporter", f"Here is another error log:\n{restated}"),
+        ("reporter", "Solved by upgrading triton to 3.0.0."),
+        report=log("RuntimeError: CUDA error: an illegal memory access was encountered"),
+    )
+    assert answered(entry) == {2: []}
+
+
 def test_a_page_without_authors_ties_its_update_to_the_error_above(read):
     page = f"报错如下：\n{FIRST}\n换了分支，报错如下：\n{SECOND}\n把tp_size调成1才能避免报错。"
     entry = read(report=Post(page))
