@@ -37,7 +37,8 @@ def _row_lines(row: Row, width: int) -> Iterator[str]:
     problem, fix = row.problem, next(iter(row.problem.fixes), None)
     yield f"{len(problem.occurrences):5}  {click.style(one_line(problem.headline, width - 7), fg='red')}"
     latest = one_line(problem.occurrences[0].url)
-    yield f"       {_bars(row.trend)}  {problem.open_count} open, {len(problem.fixes)} with a fix, latest {latest}"
+    counts = f"{problem.open_count} open, {len(problem.fixes)} with a fix"
+    yield f"       {_bars(row.trend)}  {counts}, latest {latest}"
     for line in (row.note, fix and f"fix in {short_name(fix.url)} ({fix.standing.phrase}): {fix.summary}"):
         if line:
             yield f"       {one_line(line, width - 7)}"

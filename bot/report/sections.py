@@ -67,7 +67,7 @@ def build_report(store: Store, repos: Sequence[str], *, limit: int, days: int) -
     threads = store.rows(f"SELECT created_at, post_count FROM threads WHERE {condition}", *values)
     times = sorted(time for time, _ in threads if time)
     months = _months(times)
-    problems = group_by_problem(chain.from_iterable(map(store.entries, repos or [None])))
+    problems = group_by_problem(chain.from_iterable(map(store.entries, repos or store.repos())))
     repeated = [problem for problem in problems if len(problem.occurrences) > 1]
 
     def section(name: str, title: str, rule: str, found: list[tuple[Problem, str]]) -> Section:

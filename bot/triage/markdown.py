@@ -11,7 +11,7 @@ from kb.thread import parse_address
 WITHDRAWN = "An automatic suggestion stood here. It no longer applies."
 
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+/[\w./#-]*", re.ASCII)
-_FOOTER = "<sub>An automatic suggestion by kb. If it is wrong, please say how this issue differs.</sub>"
+_FOOTER = "<sub>An automatic suggestion by kb. If it is wrong, please say what differs.</sub>"
 
 
 def comment_for(triage: Triage) -> str:
