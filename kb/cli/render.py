@@ -9,6 +9,7 @@ import click
 from kb.answer import Answer, Match, Verdict
 from kb.fixes.model import Fix
 from kb.logs.model import LoggedError
+from kb.match.signature import telling_frames
 from kb.terminal import inert, one_line
 
 _LABEL_WIDTH = 9
@@ -34,7 +35,7 @@ def field(label: str, text: str, *, longest: int = 300, bold: bool = False, dim:
 
 def error_lines(label: str, error: LoggedError, *, with_line: bool = True) -> Iterator[str]:
     yield field(label, ": ".join(filter(None, (error.type, error.message))), longest=220, bold=True)
-    places = [f"in {error.frames[-1].function} ({error.frames[-1].file})"] if error.frames else []
+    places = [f"in {frame.function} ({frame.file})" for frame in telling_frames(error.frames)[:1]]
     if with_line and error.line > 1:
         places.append(f"line {error.line:,} of the log")
     if places:
@@ -42,11 +43,10 @@ def error_lines(label: str, error: LoggedError, *, with_line: bool = True) -> It
 
 
 def fix_lines(fix: Fix, version_note: str | None = None) -> Iterator[str]:
-    yield field("Fix", fix.summary, longest=500, bold=True)
-    if fix.command:  # never wrapped or cut
-        yield from (
-            f"{' ' * _LABEL_WIDTH}{click.style(line, fg='green')}" for line in inert(fix.command).splitlines()
-        )
+    sentence, *code = inert(fix.summary).splitlines() or [""]
+    yield field("Fix", sentence, longest=500, bold=True)
+    for line in code or inert(fix.command or "").splitlines():  # never wrapped or cut
+        yield " " * _LABEL_WIDTH + click.style(line, fg="green")
     given = ", ".join(filter(None, (fix.author, fix.date)))
     yield field("", fix.standing.phrase.capitalize() + (f" ({given})" if given else ""))
     if fix.quote and fix.quote.strip(" .") != fix.summary.strip(" ."):

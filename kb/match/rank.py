@@ -9,7 +9,7 @@ from kb.encoders import Vectors
 from kb.match.candidates import Candidate, gather
 from kb.match.evidence import weigh_errors, weigh_threads
 from kb.match.query import Query
-from kb.match.reasons import doubt_about, is_same_diagnosis, reasons_for, resembles
+from kb.match.reasons import doubt_about, is_same_error, reasons_for, resembles
 from kb.match.signature import Signature, embedded_text
 from kb.resources import load_table
 from kb.store import Scope
@@ -42,9 +42,10 @@ class Weights:
     def confidence(self, cause: Signature, candidate: Candidate) -> float:
         chance = 1 / (1 + math.exp(-self.slope * self.score(candidate) - self.offset))
         low, high = _DOUBTED
-        if chance > low and doubt_about(cause, candidate):
-            return low + (chance - low) * (high - low) / (1 - low)
-        return max(chance, KNOWN_FROM) if chance > low and is_same_diagnosis(cause, candidate) else chance
+        if doubt_about(cause, candidate):
+            return min(chance, low + (chance - low) * (high - low) / (1 - low))
+        # Most signals are about context, which a short paste or a terse thread lacks; identity needs none.
+        return max(chance, KNOWN_FROM) if is_same_error(cause, candidate) else chance
 
 
 @cache

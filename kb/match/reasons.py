@@ -4,7 +4,7 @@ from kb.match.candidates import Candidate
 from kb.match.likeness import compare_values
 from kb.match.signature import Signature
 
-_SAME_PATH, _SAME_SITE = 0.5, 0.7
+_SAME_PATH, _VERY_SAME_PATH, _SAME_SITE = 0.5, 0.8, 0.7
 _ENOUGH_OF_THE_MESSAGE = 0.5
 _TOO_LITTLE_TO_TELL = 0.3  # about one rare word
 # Some candidate always scores best. To be shown at all it must reach one of these.
@@ -56,17 +56,17 @@ def _is_same_path(ours: Signature, theirs: Signature, evidence: dict[str, float]
     return not both_own_code or (bool(ours.code) and ours.code == theirs.code)
 
 
-def is_same_diagnosis(cause: Signature, candidate: Candidate) -> bool:
-    """The very same specific message, which no other code path is seen to print."""
+def is_same_error(cause: Signature, candidate: Candidate) -> bool:
+    """The very same message, from the very same code or from no other that is known."""
     evidence = candidate.evidence
-    return (
-        candidate.error is not None
-        and len({cause.type, candidate.error.signature.type} - {None}) <= 1
-        and evidence["headline"] > 0.999
-        and evidence["message"] > 0.8
-        and evidence.get("other_path", 0) <= 1 - _SAME_PATH
-        and not evidence["raised_in_many_places"]
-    )
+    if not candidate.error or evidence["headline"] < 0.999:
+        return False
+    if len({cause.type, candidate.error.signature.type} - {None}) > 1:
+        return False
+    if evidence.get("path", 0) >= _VERY_SAME_PATH and evidence["site"] == 1 and not evidence["about_a_file"]:
+        return True
+    is_from_elsewhere = evidence.get("other_path", 0) > 1 - _SAME_PATH or evidence["raised_in_many_places"]
+    return evidence["message"] > 0.8 and not is_from_elsewhere
 
 
 def reasons_for(cause: Signature, candidate: Candidate) -> tuple[str, ...]:

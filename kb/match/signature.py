@@ -70,7 +70,7 @@ def _term(frame: Frame) -> str:
     return f"{file}:{_NOT_IN_TERM.sub('', frame.function).strip('_')}".lower()
 
 
-def _telling_frames(frames: Sequence[Frame]) -> list[Frame]:
+def telling_frames(frames: Sequence[Frame]) -> list[Frame]:
     """Innermost first. The user's own code counts only where the error was raised in it."""
     plumbing = message_table()["plumbing"]
     named = [f for f in reversed(frames) if f.function not in _NAMELESS and not plumbing.search(f.file)]
@@ -80,7 +80,7 @@ def _telling_frames(frames: Sequence[Frame]) -> list[Frame]:
 @lru_cache(maxsize=512)
 def signature_of(error: LoggedError) -> Signature:
     template = template_of(error.message)
-    frames = _telling_frames(error.frames)
+    frames = telling_frames(error.frames)
     return Signature(
         type=error.type,
         template=template,
