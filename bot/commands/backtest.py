@@ -18,7 +18,7 @@ from kb.terminal import one_line
 if TYPE_CHECKING:
     from bot.triage.backtest import Case
 
-_LEVELS = (0.95, 0.9, 0.8, 0.7, 0.5, 0.3)
+_LEVELS = (0.95, 0.9, 0.85, 0.4, 0.25, 0.15)
 
 
 @click.command()

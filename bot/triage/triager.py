@@ -12,7 +12,7 @@ from kb.logs.model import Outcome
 from kb.match.rank import KNOWN_FROM
 from kb.match.signature import signature_of
 from kb.paste import Paste, read_paste
-from kb.prose.habits import HabitLearner
+from kb.prose.habits import HabitLearner, Habits
 from kb.prose.rank import ProseHit, find_originals
 from kb.resolve import fixes_for
 from kb.search import answer
@@ -20,8 +20,12 @@ from kb.store import Scope
 from kb.thread import Thread, parse_address
 
 _ERROR_MATCHES = 10
-# An error that is only like another counts for this much of its confidence.
-_LOOK_ALIKE_WORTH = 0.3
+# The share of an error match's confidence that counts here. Many issues only quote an error in passing, so
+# the same error makes a duplicate only where the words point to that thread too. In uv's and vLLM's
+# history, the pairs above _WORDS_AGREE were nearly all one problem, and about half of those below it.
+_WORDS_AGREE = 0.03
+_SAME_ERROR_ALONE = 0.5
+_LOOK_ALIKE = 0.1
 
 
 class Triager:
@@ -37,7 +41,8 @@ class Triager:
         with self._library.threads.store.reading():
             scope = self._earlier_than(issue)
             by_error = self._by_error(paste, scope)
-            matches = self._combined(issue, by_error, self._by_words(issue, scope), paste)
+            by_words = self._by_words(issue, scope) + self._seconded_elsewhere(issue, by_error, scope)
+            matches = self._combined(issue, by_error, by_words, paste)
         found = replace(by_error, verdict=_verdict(paste, matches), matches=matches)
         had_secret = (issue.title, issue.report.body) != (given.title, given.report.body)
         found = replace(found, had_secret=had_secret, notice=self._library.notice)
@@ -60,18 +65,28 @@ class Triager:
             scope = replace(scope, repos=(issue.repo,))
         return find_originals(shelf, issue, self._library.embed, scope, self._learner.habits(scope))
 
+    def _seconded_elsewhere(self, issue: Thread, by_error: Answer, scope: Scope) -> list[ProseHit]:
+        """What the words say of the cards and other projects' threads that have the same error."""
+        same = [match for match in by_error.matches if match.confidence >= KNOWN_FROM]
+        places = {(m.from_card, m.repo) for m in same if m.from_card or m.repo.lower() != issue.repo.lower()}
+        *cards, threads = self._library.shelves
+        return [
+            hit
+            for from_card, repo in sorted(places)
+            for shelf in (cards if from_card else [threads])
+            for hit in find_originals(
+                shelf, issue, self._library.embed, replace(scope, repos=(repo,)), Habits()
+            )
+            if any((hit.thread.url, from_card) == (match.url, match.from_card) for match in same)
+        ]
+
     def _combined(
         self, issue: Thread, by_error: Answer, by_words: Sequence[ProseHit], paste: Paste
     ) -> tuple[Match, ...]:
-        found = {match.url: _discounted(match, by_error) for match in by_error.matches}
-        with_error = set(found)
-        for hit in by_words:
-            row = hit.thread
-            match = found.get(row.url) or Match(
-                row.url, row.title, row.repo, 0, None, row.state, row.created_at
-            )
-            either = 1 - (1 - match.confidence) * (1 - hit.confidence)
-            found[row.url] = replace(match, confidence=round(either, 3), reasons=match.reasons + hit.reasons)
+        with_error = {match.url: match for match in by_error.matches}
+        hits = {hit.thread.url: hit for hit in by_words}
+        found = {url: _by_words_alone(hit) for url, hit in hits.items()}
+        found |= {url: _weighed(match, hits.get(url)) for url, match in with_error.items()}
         earlier = [match for match in found.values() if not _is_later(match, issue)]
         best = sorted(earlier, key=lambda match: _merit(match, issue), reverse=True)[: self._limit]
         return tuple(match if match.url in with_error else self._with_fix(match, paste) for match in best)
@@ -96,10 +111,20 @@ def _paste_of(issue: Thread) -> Paste:
     return replace(body, reading=title.reading) if title.reading.cause else body
 
 
-def _discounted(match: Match, by_error: Answer) -> Match:
-    if by_error.verdict is Verdict.KNOWN and match.confidence >= KNOWN_FROM:
-        return match
-    return replace(match, confidence=round(_LOOK_ALIKE_WORTH * match.confidence, 3))
+def _by_words_alone(hit: ProseHit) -> Match:
+    row = hit.thread
+    return Match(
+        row.url, row.title, row.repo, hit.confidence, None, row.state, row.created_at, reasons=hit.reasons
+    )
+
+
+def _weighed(by_error: Match, by_words: ProseHit | None) -> Match:
+    words, reasons = (by_words.confidence, by_words.reasons) if by_words else (0.0, ())
+    worth = _LOOK_ALIKE
+    if by_error.confidence >= KNOWN_FROM:
+        worth = 1 if words >= _WORDS_AGREE else _SAME_ERROR_ALONE
+    either = 1 - (1 - worth * by_error.confidence) * (1 - words)
+    return replace(by_error, confidence=round(either, 3), reasons=by_error.reasons + reasons)
 
 
 def _is_later(match: Match, issue: Thread) -> bool:

@@ -15,10 +15,9 @@ from kb.thread import Thread
 
 __all__ = ["Embed", "ProseHit", "find_by_prose", "find_originals"]
 
-# Some thread always ranks first. To be shown it must also reach one of these, which threads on
-# unrelated subjects stay under.
-_CLOSE_IN_MEANING = 0.45
-_CLOSE_IN_WORDS = 0.45
+# Some thread always ranks first. To be shown it must also be this close, in meaning or in words. An issue's
+# figures run lower: it has more words to match, and its repository's mean is taken off its cosines.
+_CLOSE = {"question": 0.45, "issue": 0.3}
 _WELL_VOUCHED = 0.7  # by one of the eight nearest threads, or by several
 
 
@@ -72,22 +71,22 @@ def _ranked(candidates: list[Candidate], kind: str) -> list[ProseHit]:
         return []
     weights = load_weights(kind, with_vectors=all("meaning" in c.signals for c in candidates))
     leads = weights.lead([candidate.signals for candidate in candidates])
-    any_close = any(_closeness(candidate.signals) for candidate in candidates)
+    any_close = any(_closeness(candidate.signals, _CLOSE[kind]) for candidate in candidates)
     hits, ceiling = [], 1.0
     for lead, candidate in sorted(zip(leads, candidates, strict=True), key=lambda pair: -pair[0]):
-        reasons = _closeness(candidate.signals)
+        reasons = _closeness(candidate.signals, _CLOSE[kind])
         if any_close and candidate.signals["vouched"] >= _WELL_VOUCHED:
             reasons += ("similar reports were referred to it",)
         if reasons:
             ceiling = min(ceiling, weights.chance(candidate.signals, lead))
-            hits.append(ProseHit(candidate.shelf, candidate.thread, round(ceiling, 3), reasons))
+            hits.append(ProseHit(candidate.shelf, candidate.thread, round(ceiling, 4), reasons))
     return hits
 
 
-def _closeness(signals: Signals) -> tuple[str, ...]:
+def _closeness(signals: Signals, least: float) -> tuple[str, ...]:
     meaning = max(signals.get("meaning", 0), signals.get("title_meaning", 0))
     reasons = {
-        "close in meaning": meaning >= _CLOSE_IN_MEANING,
-        "shares its key words": max(signals["words"], signals["title_words"]) >= _CLOSE_IN_WORDS,
+        "close in meaning": meaning >= least,
+        "shares its key words": max(signals["words"], signals["title_words"]) >= least,
     }
     return tuple(reason for reason, holds in reasons.items() if holds)
