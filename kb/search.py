@@ -19,6 +19,7 @@ from kb.store import Scope
 from kb.store.shelf import ErrorRow, Source
 
 _LONGEST_BARE_MESSAGE = 600
+_SUSPECTS_TRIED = 4
 _CLOSE_TO_THE_BEST = 0.8  # of its confidence: such a hit in the same thread is the same error
 
 
@@ -38,11 +39,7 @@ def scope_of(library: Library, repos: Iterable[str]) -> Scope:
 
 def answer(library: Library, paste: Paste, scope: Scope, limit: int, installed: Mapping[str, str]) -> Answer:
     reading = paste.reading
-    cause, found = reading.cause, []
-    if cause:
-        found = _by_thread(find_by_error(library.shelves, query_of(cause, paste), library.embed, scope))
-    elif reading.outcome is Outcome.PROSE:
-        cause, found = _for_prose(library, paste, scope, limit)
+    cause, found = _find(library, paste, scope, limit)
     known = bool(cause and found and found[0].hit.confidence >= KNOWN_FROM)
     same_problem = [thread for thread in found if known and thread.hit.confidence >= KNOWN_FROM]
     for thread in found[: max(limit, len(same_problem))]:
@@ -58,31 +55,44 @@ def answer(library: Library, paste: Paste, scope: Scope, limit: int, installed: 
         cause=cause,
         matches=tuple(matches),
         signature=signature_of(cause).key if cause else None,
-        advice=reading.advice,
-        errors=reading.errors,
+        advice=None if cause else reading.advice,
+        errors=(cause, *reading.errors) if cause and not reading.cause else reading.errors,
         had_secret=paste.had_secret,
         notice=library.notice,
     )
 
 
 def _verdict(outcome: Outcome, known: bool, found: bool) -> Verdict:
+    if known:
+        return Verdict.KNOWN
     if outcome is Outcome.CAUSE_MISSING:
         return Verdict.CAUSE_MISSING
     if outcome is Outcome.NO_ERROR:
         return Verdict.NO_ERROR
-    return Verdict.KNOWN if known else Verdict.SIMILAR if found else Verdict.UNKNOWN
+    return Verdict.SIMILAR if found else Verdict.UNKNOWN
 
 
-def _for_prose(
+def _find(
     library: Library, paste: Paste, scope: Scope, limit: int
 ) -> tuple[LoggedError | None, list[_Found]]:
-    """Short text may be an error's message, copied without its type."""
-    if len(paste.text) <= _LONGEST_BARE_MESSAGE:
-        bare = LoggedError(None, paste.text.strip(), first_line=1, line=1)
-        hits = find_by_error(library.shelves, query_of(bare, paste), library.embed, scope)
-        if hits and hits[0].confidence >= KNOWN_FROM:
-            return bare, _by_thread(hits)
-    return None, _by_thread(find_by_prose(library.shelves, paste.text, library.embed, scope, 2 * limit))
+    def hits_for(error: LoggedError) -> list[ErrorHit]:
+        return find_by_error(library.shelves, query_of(error, paste), library.embed, scope)
+
+    if cause := paste.reading.cause:
+        return cause, _by_thread(hits_for(cause))
+    for suspect in _suspects(paste):
+        if (hits := hits_for(suspect)) and hits[0].confidence >= KNOWN_FROM:
+            return replace(suspect, reason="a known issue has this very message"), _by_thread(hits)
+    if paste.reading.outcome is Outcome.PROSE:
+        return None, _by_thread(find_by_prose(library.shelves, paste.text, library.embed, scope, 2 * limit))
+    return None, []
+
+
+def _suspects(paste: Paste) -> Sequence[LoggedError]:
+    """What the reader would not call a cause, but is one if a known issue has it."""
+    if paste.reading.outcome is Outcome.PROSE and len(paste.text) <= _LONGEST_BARE_MESSAGE:
+        return [LoggedError(None, paste.text.strip(), first_line=1, line=1)]  # copied without its type
+    return paste.reading.suspects[:_SUSPECTS_TRIED]
 
 
 def _by_thread(hits: Sequence[ErrorHit | ProseHit]) -> list[_Found]:

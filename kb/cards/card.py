@@ -14,7 +14,7 @@ from kb.logs import read_log
 from kb.logs.model import Frame, LoggedError, Outcome
 
 _FRAME = re.compile(r".+:[\w<>.]+")
-_TYPED = re.compile(r"(?:\w+\.)*([A-Z]\w+): (.+)", re.S)
+_TYPED = re.compile(r"(?:\w+\.)*([A-Z]\w+)(?:: (.+)|(?<=Error))", re.S)
 _NEED_A_FIX = ("standing", "by", "date", "command", "side_effect", "package", "fixed_in", "pin")
 
 
@@ -42,7 +42,7 @@ class Card:
         if not self.error:
             return None
         typed = _TYPED.fullmatch(self.error)
-        as_written = LoggedError(typed[1], typed[2]) if typed else LoggedError(None, self.error)
+        as_written = LoggedError(typed[1], typed[2] or "") if typed else LoggedError(None, self.error)
         error = read_log(self.error).cause or as_written
         frames = tuple(Frame(*frame.rsplit(":", 1)) for frame in self.frames)  # type: ignore[arg-type]
         return replace(error, frames=frames or error.frames)

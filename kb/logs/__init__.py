@@ -36,5 +36,6 @@ def read_log(text: str) -> Reading:
     if cause:
         return Reading(Outcome.FAILED, errors, shown[cause])
     if advice:
-        return Reading(Outcome.CAUSE_MISSING, errors, advice=advice)
+        suspects = tuple(without_secrets(error) for error in found if error.role is Role.FAILURE)
+        return Reading(Outcome.CAUSE_MISSING, errors, advice=advice, suspects=suspects)
     return Reading(Outcome.NO_ERROR if is_log(text) else Outcome.PROSE, errors)

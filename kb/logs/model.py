@@ -49,3 +49,4 @@ class Reading:
     errors: tuple[LoggedError, ...] = ()  # each distinct error once, in the order of the text
     cause: LoggedError | None = None
     advice: str | None = None  # with CAUSE_MISSING: what to paste or switch on to see the real error
+    suspects: tuple[LoggedError, ...] = ()  # with CAUSE_MISSING: lines logged as errors, of unknown weight

@@ -7,6 +7,7 @@ from typing import Any
 from kb.resources import load_table
 
 _LONGEST = 700
+_LEAD_IN = re.compile(r":$|validation errors? for|^Couldn't cast(?: array of type)?$")
 _SHIELD = "\ue000"  # a private-use character: no mask matches it
 
 
@@ -55,7 +56,7 @@ def is_catch_all(error_type: str | None, template: str) -> bool:
 def headline_of(template: str) -> str:
     """The first line, with the next where the first only leads in to it."""
     first, _, rest = template.partition("\n")
-    if rest and (first.endswith(":") or "validation error" in first):
+    if rest and _LEAD_IN.search(first):
         return " ".join([first, *rest.split("\n")[:2]])
     return first
 

@@ -107,3 +107,10 @@ def test_a_shared_wrapper_is_no_known_issue(knowledge):
 def test_an_unrelated_error_is_unknown(knowledge):
     answer = knowledge.search(traceback("ValueError: The oven timer rang twice", ["bakery/oven.py:bake"]))
     assert (answer.verdict, answer.matches) == ("unknown", ())
+
+
+def test_a_line_logged_as_an_error_is_the_cause_only_if_it_is_known(knowledge):
+    log = "ERROR 03-14 09:12:09 [loader.py:88] {}\n" + WRAPPER
+    answer = knowledge.search(log.format(SHARD_ERROR.removeprefix("ValueError: ")))
+    assert (answer.verdict, answer.cause.line, answer.advice) == ("known", 1, None)
+    assert knowledge.search(log.format("The oven timer rang twice")).verdict == "cause_missing"
