@@ -156,7 +156,9 @@ def fit(store: Store, examples: Sequence[Example]) -> str:
     for kind, names in ORDER.items():
         chosen = [example for example in examples if kind.startswith(example.kind)]
         order = measure(kind, chosen, names)
-        confidence = fit_confidence(store, [e for e in chosen if e.role != "labelled"], order)
+        # Most new issues are new, but a question is mostly about something that has come up before.
+        roles = ("referred", "other") if kind.startswith("issue") else ("referred",)
+        confidence = fit_confidence(store, [e for e in chosen if e.role in roles], order)
         for part, weights in (("order", order), ("confidence", confidence)):
             lines += [f"\n[{kind}.{part}]", *(f"{name} = {w}" for name, w in weights.items() if w)]
     return "\n".join(lines) + "\n"

@@ -8,6 +8,7 @@ from kb.answer import Answer, Match, Verdict
 from kb.thread import Thread
 
 SURE_FROM = 0.9  # higher than a search's: a wrong comment is public, and nobody asked for it
+_WORTH_A_LOOK = 0.005
 
 
 class Advice(StrEnum):
@@ -39,6 +40,11 @@ class Triage:
     def original(self) -> Match | None:
         first = next(iter(self.answer.matches), None)
         return first if first and first.confidence >= self.min_confidence else None
+
+    @property
+    def listed(self) -> list[Match]:
+        """For people to read; JSON has the long shots too."""
+        return [match for match in self.answer.matches if match.confidence > _WORTH_A_LOOK]
 
     @property
     def is_sure(self) -> bool:

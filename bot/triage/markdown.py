@@ -36,7 +36,7 @@ def summary_for(triage: Triage) -> str:
     rows = [
         f"- {match.confidence:.0%} {_link(match, issue.repo)} {_code(match.title)}"
         + (f"\n  - {_fix_line(match.fix, issue.repo)}" if match.fix else "")
-        for match in triage.answer.matches
+        for match in triage.listed
     ]
     original = f" {_link(triage.original, issue.repo)}" if triage.original else ""
     return _paragraphs(

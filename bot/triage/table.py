@@ -30,7 +30,7 @@ def _details(triage: Triage, posted: str | None) -> Iterator[tuple[str, str | No
     answer = triage.answer
     yield "cause", answer.cause.headline if answer.cause else None
     yield "ask for", answer.advice
-    for match in answer.matches:
+    for match in triage.listed:
         state = f" ({match.state})" if match.state else ""
         yield f"{match.confidence:.0%}", f"{short_name(match.url, triage.issue.repo)}{state} {match.title}"
         if match.fix:

@@ -26,6 +26,7 @@ _ERROR_MATCHES = 10
 _WORDS_AGREE = 0.03
 _SAME_ERROR_ALONE = 0.5
 _LOOK_ALIKE = 0.1
+_FEW_RIVALS = 0.5  # among cards or another project's threads, it is easier to come first by words
 
 
 class Triager:
@@ -71,7 +72,7 @@ class Triager:
         places = {(m.from_card, m.repo) for m in same if m.from_card or m.repo.lower() != issue.repo.lower()}
         *cards, threads = self._library.shelves
         return [
-            hit
+            replace(hit, confidence=_FEW_RIVALS * hit.confidence)
             for from_card, repo in sorted(places)
             for shelf in (cards if from_card else [threads])
             for hit in find_originals(

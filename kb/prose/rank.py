@@ -15,9 +15,11 @@ from kb.thread import Thread
 
 __all__ = ["Embed", "ProseHit", "find_by_prose", "find_originals"]
 
-# Some thread always ranks first. To be shown it must also be this close, in meaning or in words. An issue's
-# figures run lower: it has more words to match, and its repository's mean is taken off its cosines.
-_CLOSE = {"question": 0.45, "issue": 0.3}
+# Some thread always ranks first. To be shown it must also be close, in meaning or in words.
+_CLOSE = 0.45
+# An issue has more words to match, and its repository's mean is taken off its cosines. A question with no
+# vector is mostly Chinese, where half the character pairs straddle two words and match nothing.
+_FAIRLY_CLOSE = 0.3
 _WELL_VOUCHED = 0.7  # by one of the eight nearest threads, or by several
 
 
@@ -69,12 +71,14 @@ def _pooled(found: Iterable[Candidate]) -> list[Candidate]:
 def _ranked(candidates: list[Candidate], kind: str) -> list[ProseHit]:
     if not candidates:
         return []
-    weights = load_weights(kind, with_vectors=all("meaning" in c.signals for c in candidates))
+    with_vectors = all("meaning" in candidate.signals for candidate in candidates)
+    weights = load_weights(kind, with_vectors)
+    least = _CLOSE if kind == "question" and with_vectors else _FAIRLY_CLOSE
     leads = weights.lead([candidate.signals for candidate in candidates])
-    any_close = any(_closeness(candidate.signals, _CLOSE[kind]) for candidate in candidates)
+    any_close = any(_closeness(candidate.signals, least) for candidate in candidates)
     hits, ceiling = [], 1.0
     for lead, candidate in sorted(zip(leads, candidates, strict=True), key=lambda pair: -pair[0]):
-        reasons = _closeness(candidate.signals, _CLOSE[kind])
+        reasons = _closeness(candidate.signals, least)
         if any_close and candidate.signals["vouched"] >= _WELL_VOUCHED:
             reasons += ("similar reports were referred to it",)
         if reasons:

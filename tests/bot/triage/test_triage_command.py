@@ -68,6 +68,13 @@ def test_the_same_words_about_another_error_are_not_a_duplicate(triage):
     assert (answer["triage"], answer["verdict"]) == ("new", "similar")
 
 
+def test_an_error_quoted_in_an_issue_on_another_subject_is_not_a_duplicate(triage):
+    log = crash().partition("\n")[2]
+    wish = "Add a dark theme to the dashboard's log viewer"
+    [answer] = triage(issue(50, wish, f"The white page hurts my eyes at night, as with this log.\n{log}"))
+    assert (answer["triage"], answer["matches"][0]["url"]) == ("new", url_of(3))
+
+
 @pytest.mark.parametrize("dated", [True, False])
 def test_an_issue_matches_neither_itself_nor_a_later_one(db, triage, dated):
     index(db, [issue(60, CRASH_TITLE, crash())])
@@ -86,7 +93,7 @@ def test_an_error_is_found_in_another_repository_but_a_wish_is_not(triage):
         issue(50, CRASH_TITLE, crash(), repo="acme/plugin"),
         issue(51, wish.title, wish.report.body, repo="acme/plugin"),
     )
-    assert (error["matches"][0]["url"], same_wish["matches"]) == (url_of(3), [])
+    assert (error["original"], same_wish["matches"]) == (url_of(3), [])
 
 
 def test_an_event_with_no_body_is_read(triage):
