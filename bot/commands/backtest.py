@@ -56,6 +56,8 @@ def backtest(
         urls = issues_in_order(store, repo)[-last if last else 0 :]
         if not urls:
             raise KbError(f"No issue of {repo} has a date to replay it by: index it from GitHub.")
+        if last:
+            click.echo("The earlier history is indexed first, which may take minutes.", err=True)
         replayed = replay_cases(store, repo, urls, min_confidence)
         cases = list(tqdm(replayed, total=len(urls), unit="issue", disable=None, leave=False))
     if as_json:

@@ -20,13 +20,13 @@ from kb.store import Scope
 from kb.thread import Thread, parse_address
 
 _ERROR_MATCHES = 10
-# The share of an error match's confidence that counts here. Many issues only quote an error in passing, so
-# the same error makes a duplicate only where the words point to that thread too. In uv's and vLLM's
-# history, the pairs above _WORDS_AGREE were nearly all one problem, and about half of those below it.
-_WORDS_AGREE = 0.03
+# Many issues quote an error in passing, so the same error makes a duplicate only where the words point to
+# that thread too. These pairs of least confidences, by error and by words, were chosen by reading uv's and
+# vLLM's history.
+_AGREEMENTS = ((KNOWN_FROM, 0.06), (0.97, 0.03))
+# Without that, this share of an error match's confidence counts.
 _SAME_ERROR_ALONE = 0.5
 _LOOK_ALIKE = 0.1
-_FEW_RIVALS = 0.5  # among cards or another project's threads, it is easier to come first by words
 
 
 class Triager:
@@ -72,7 +72,7 @@ class Triager:
         places = {(m.from_card, m.repo) for m in same if m.from_card or m.repo.lower() != issue.repo.lower()}
         *cards, threads = self._library.shelves
         return [
-            replace(hit, confidence=_FEW_RIVALS * hit.confidence)
+            hit
             for from_card, repo in sorted(places)
             for shelf in (cards if from_card else [threads])
             for hit in find_originals(
@@ -121,9 +121,9 @@ def _by_words_alone(hit: ProseHit) -> Match:
 
 def _weighed(by_error: Match, by_words: ProseHit | None) -> Match:
     words, reasons = (by_words.confidence, by_words.reasons) if by_words else (0.0, ())
-    worth = _LOOK_ALIKE
-    if by_error.confidence >= KNOWN_FROM:
-        worth = 1 if words >= _WORDS_AGREE else _SAME_ERROR_ALONE
+    worth = _SAME_ERROR_ALONE if by_error.confidence >= KNOWN_FROM else _LOOK_ALIKE
+    if any(by_error.confidence >= error and words >= wording for error, wording in _AGREEMENTS):
+        worth = 1
     either = 1 - (1 - worth * by_error.confidence) * (1 - words)
     return replace(by_error, confidence=round(either, 3), reasons=by_error.reasons + reasons)
 
