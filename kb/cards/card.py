@@ -31,6 +31,8 @@ class Card:
     command: str | None = None
     side_effect: str | None = None
     applies_when: str | None = None
+    signs: tuple[str, ...] = ()
+    rare_cause: bool = False
     package: str | None = None
     fixed_in: str | None = None
     pin: str | None = None
@@ -61,8 +63,11 @@ def _wrong_value(key: str, value: object) -> str | None:
     if key not in _KEYS:
         guess = difflib.get_close_matches(key, _KEYS, 1)
         return f"`{key}` is not a key of a card" + (f"; did you mean `{guess[0]}`?" if guess else "")
-    if key == "hide":
-        return None if isinstance(value, bool) else "`hide` is true or false, without quotes"
+    if key in ("hide", "rare_cause"):
+        return None if isinstance(value, bool) else f"`{key}` is true or false, without quotes"
+    if key == "signs":
+        valid = isinstance(value, list) and all(isinstance(v, str) and v.strip() for v in value)
+        return None if valid else '`signs` is a list such as ["RTX 5090", "sm_120"]'
     if key == "frames":
         valid = isinstance(value, list) and all(isinstance(v, str) and _FRAME.fullmatch(v) for v in value)
         return None if valid else '`frames` is a list such as ["datasets/table.py:__setstate__"]'
@@ -104,5 +109,5 @@ def _wrong_combinations(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield key, f"`{key}` needs a `fix`"
         elif key in ("fixed_in", "pin") and "package" not in table:
             yield key, f"`{key}` needs a `package`"
-        elif key == "frames" and "error" not in table:
-            yield key, "`frames` need an `error`"
+        elif key in ("frames", "signs", "rare_cause") and "error" not in table:
+            yield key, f"`{key}` needs an `error`"

@@ -30,6 +30,10 @@ def compile_cards(files: Sequence[Path], encoder: Encoder | None) -> Store:
     facts.set("count", len(deck.cards))
     facts.set("hidden", [card.url for card in deck.cards if card.hide])
     facts.set("mistakes", len(deck.mistakes))
+    for cards in by_url.values():
+        for post, card in enumerate(cards):
+            if card.signs or card.rare_cause:
+                store.state("signs").set(f"{store.thread_id(card.url)} {post}", card.signs)
     return store
 
 

@@ -84,7 +84,7 @@ def _line_of(key: str, lines: list[str], start: int, end: int) -> int:
 def _card(table: dict[str, Any], place: str) -> Card:
     values = {key: redact(value.strip()) if isinstance(value, str) else value for key, value in table.items()}
     values["url"] = canonical_url(values.get("url", place))
-    values["frames"] = tuple(values.get("frames", ()))
+    values |= {key: tuple(values.get(key, ())) for key in ("frames", "signs")}
     if "date" in values:
         values["date"] = datetime.date.fromisoformat(str(values["date"])).isoformat()
     return Card(**values)

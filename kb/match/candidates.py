@@ -17,6 +17,7 @@ class Candidate:
     thread: ThreadRow
     error: ErrorRow | None  # None for a thread that only speaks of the error
     cosine: float | None = None
+    has_sign: bool | None = None  # None unless it is a card that asks for one
     evidence: dict[str, float] = field(default_factory=dict)
 
 

@@ -41,6 +41,8 @@ def weigh_errors(query: Query, candidates: Sequence[Candidate], store: Store) ->
             # With no vector the words stand in for it, so one set of weights serves with or without a model.
             guess = 0.4 + 0.6 * evidence["headline"]
             evidence["meaning"] = guess if candidate.cosine is None else candidate.cosine
+            if (signs := candidate.shelf.signs(error)) is not None:
+                candidate.has_sign = evidence["within"] > 0.5 and query.shows_any(signs)
             evidence["side_error"] = not error.is_cause or (error.post > 0 and candidate.shelf.holds_threads)
             evidence["raised_in_many_places"] = (
                 evidence["same_headline"] * min(3, max(0, len(places) - 1)) / 3
@@ -99,12 +101,13 @@ def weigh_threads(query: Query, candidates: Sequence[Candidate], store: Store) -
     for candidate, title in zip(candidates, titles, strict=True):
         text = title.union(columns[candidate.shelf][candidate.thread.id][1].split())
         quoted = weight_of(text & query.stems, rarity) / asked
-        # A cosine, but for the thread's length standing in for the weight of its words, which is not looked up.
+        # A cosine, with the thread's length standing in for the weight of its words.
         shared = weight_of(text.intersection(around), around) / math.sqrt(around_weight * (len(text) + 25))
         project = terms(candidate.thread.repo.rpartition("/")[2])
         title_in_paste = weight_of(title & query.context, rarity) / (weight_of(title, rarity) + 1)
         if not candidate.shelf.holds_threads:
-            title_in_paste = max(title_in_paste, _CARD_TITLE * candidate.evidence.get("same_headline", 0))
+            granted = 1.0 if candidate.has_sign else _CARD_TITLE
+            title_in_paste = max(title_in_paste, granted * candidate.evidence.get("same_headline", 0))
         candidate.evidence |= {
             "title_in_paste": title_in_paste,
             "context": 5 * shared,

@@ -1,6 +1,8 @@
 """What is asked: a root cause, and the text around it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from kb.logs.model import LoggedError, Role
 from kb.match.likeness import terms_in
@@ -12,12 +14,20 @@ _CONTEXT_CHARS = 3000  # from each end: the command and model stand at the start
 _OTHER_ERRORS = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Query:
     cause: Signature
     others: tuple[Signature, ...]  # further failures in the same log
     stems: frozenset[str]  # the cause's headline, cut as the index of threads is
     context: frozenset[str]  # the text around it, likewise
+    text: str
+
+    def shows_any(self, phrases: Iterable[str]) -> bool:
+        return any(phrase.lower() in self._lowered for phrase in phrases)
+
+    @cached_property
+    def _lowered(self) -> str:
+        return self.text.lower().replace("\\", "/")
 
 
 def query_of(cause: LoggedError, paste: Paste) -> Query:
@@ -28,4 +38,4 @@ def query_of(cause: LoggedError, paste: Paste) -> Query:
     if len(text) > 2 * _CONTEXT_CHARS:
         text = f"{text[:_CONTEXT_CHARS]} {text[-_CONTEXT_CHARS:]}"
     stems = frozenset(terms(" ".join(terms_in(signature).headline)))
-    return Query(signature, tuple(others[:_OTHER_ERRORS]), stems, stems.union(terms(text)))
+    return Query(signature, tuple(others[:_OTHER_ERRORS]), stems, stems.union(terms(text)), paste.text)

@@ -28,6 +28,8 @@ def resembles(candidate: Candidate) -> bool:
 def doubt_about(cause: Signature, candidate: Candidate) -> str | None:
     if not candidate.error:
         return "the thread speaks of this error but shows no log of it"
+    if candidate.has_sign is False:
+        return "the card is for one cause of this message, and the log shows no sign of that one"
     theirs, evidence = candidate.error.signature, candidate.evidence
     values = compare_values(cause.values, theirs.values)
     if values and values[2] < 0.6:

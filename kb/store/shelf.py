@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kb.encoders import Vectors
@@ -55,6 +56,14 @@ class Shelf:
     @property
     def holds_threads(self) -> bool:
         return self.source is Source.THREADS
+
+    def signs(self, error: ErrorRow) -> list[str] | None:
+        """For a card of one cause among several: phrases of which a log must show one to be its case."""
+        return None if self.holds_threads else self._signs.get(f"{error.thread_id} {error.post}")
+
+    @cached_property
+    def _signs(self) -> dict[str, list[str]]:
+        return dict(self.store.state("signs").items())
 
     def _index(self, kind: str) -> "VectorIndex":
         if kind not in self._indexes:

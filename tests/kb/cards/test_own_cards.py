@@ -88,3 +88,11 @@ def test_check_names_the_file_and_line(cards, lines, expected):
     done = kb("cards", "check")
     assert done.exit_code == 1
     assert done.stdout.startswith(f"{cards}:{expected}")
+
+
+def test_a_card_for_one_cause_is_known_only_where_the_log_shows_it(cards):
+    cards.write_text(f'{PRIVATE}signs = ["RTX 5090", "sm_120"]\n')
+    assert search(f"GPU 0: Tesla T4\n{LOG}").verdict == "similar"
+    assert search(f"GPU 0: GeForce rtx 5090\n{LOG}").verdict == "known"
+    cards.write_text(f"{PRIVATE}rare_cause = true\n")
+    assert search().verdict == "similar"

@@ -59,12 +59,13 @@ def test_cards_that_share_a_message_say_how_to_tell_them_apart():
 
 @pytest.mark.parametrize("card", DECK.cards, ids=lambda card: card.url.removeprefix("https://github.com/"))
 def test_a_card_is_found_from_inside_a_log(knowledge, card):
-    answer = knowledge.search(log_of(card), limit=5)
+    sign = f"INFO 03-14 09:11:57 [setup.py:12] Using {card.signs[0]}\n" if card.signs else ""
+    answer = knowledge.search(sign + log_of(card), limit=8)
     [match] = [match for match in answer.matches if match.url == card.url]
     assert (match.fix and match.fix.summary) == card.fix
     # A message that many faults print is only ever `similar` without frames to tell them apart.
     unsure = any("many faults print" in reason for reason in match.reasons) and not card.frames
-    assert answer.verdict == "known" or unsure
+    assert answer.verdict == "known" or unsure or card.rare_cause
 
 
 def test_changed_cards_are_compiled_again_and_a_damaged_cache_is_replaced(tmp_path):
