@@ -7,7 +7,7 @@ from typing import Any
 from kb.answer import Answer, Match, Verdict
 from kb.thread import Thread
 
-SURE_FROM = 0.9  # higher than a search's: a wrong comment is public, and nobody asked for it
+SURE_FROM = 0.85  # reached only where the error and the words agree
 _WORTH_A_LOOK = 0.005
 
 

@@ -74,7 +74,7 @@ def test_a_strangers_comment_with_the_marker_is_not_edited(hub, stranger):
 @pytest.mark.parametrize(
     "triage",
     [
-        advice(confidence=0.85),
+        advice(confidence=0.8),
         advice(new=issue(50, "It crashes", "Like #3, but its fix does not help.")),
         advice(new=issue(50, "It crashes", f"See {url_of(3)}.")),
         advice(new=replace(NEW, state="closed")),
