@@ -15,7 +15,7 @@ _FOOTER = "<sub>An automatic suggestion by kb. If it is wrong, please say what d
 
 
 def comment_for(triage: Triage) -> str:
-    """What the reporter reads. It never begins "Duplicate of #N", which GitHub takes as a maintainer's mark."""
+    """It never begins "Duplicate of #N", which GitHub would take as a mark."""
     if triage.advice is Advice.ASK_FOR_LOG:
         request = "This log shows that something failed, but not why. Could you add the full log?"
         return _paragraphs(request, triage.answer.advice and _code(triage.answer.advice, 500), _FOOTER)
