@@ -1,4 +1,4 @@
-"""Fit data/prose_weights.toml on uv's history, and measure it on the labelled duplicates.
+"""Fit data/prose/weights.toml on uv's history, and measure it on the labelled duplicates.
 
     python benchmarks/fit_duplicates.py CORPUS_FOLDER [--write]
 
@@ -172,13 +172,13 @@ def read_labels() -> dict[str, set[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("corpus", type=Path, help="the folder that holds uv.jsonl.gz")
-    parser.add_argument("--write", action="store_true", help="replace data/prose_weights.toml")
+    parser.add_argument("--write", action="store_true", help="replace data/prose/weights.toml")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, Store.open(Path(scratch, "kb.db"), write=True) as store:
         Ingester(store, DEFAULT_MODEL).add(read_threads(args.corpus / "uv.jsonl.gz"))
         table = fit(store, list(collect(store, read_labels())))
     if args.write:
-        (ROOT / "data/prose_weights.toml").write_text(table, encoding="utf-8")
+        (ROOT / "data/prose/weights.toml").write_text(table, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -130,14 +130,14 @@ def write(scorer: Scorer) -> None:
         "[weights]",
         *(f"{name} = {weight}" for name, weight in scorer.weights.items() if name not in SET_WEIGHTS),
     ]
-    (DATA / "fix_weights.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    (DATA / "fixes/weights.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder with the corpus as *.jsonl.gz")
     parser.add_argument("--embeddings", action="store_true", help="also try MiniLM vectors as signals")
-    parser.add_argument("--write", action="store_true", help="replace data/fix_weights.toml")
+    parser.add_argument("--write", action="store_true", help="replace data/fixes/weights.toml")
     args = parser.parse_args()
     cases = load_cases(args.corpus, (*TRAINING, HELD_OUT))
     report("rules", cases, [RULES] * len(cases))

@@ -1,6 +1,6 @@
 """Fuzz the card reader for crashes and slow inputs.
 
-    python benchmarks/fuzz_cards.py -max_total_time=600 -timeout=5
+python benchmarks/fuzz_cards.py -max_total_time=600 -timeout=5
 """
 
 import sys
@@ -26,7 +26,9 @@ def read(data: bytes) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as seeds:
-        cards = (card for file in card_files(STARTER_FOLDER) for card in file.read_text("utf-8").split("\n\n"))
+        cards = (
+            card for file in card_files(STARTER_FOLDER) for card in file.read_text("utf-8").split("\n\n")
+        )
         for number, card in enumerate(cards):
             Path(seeds, str(number)).write_text(card, "utf-8")
         atheris.Setup([*sys.argv, seeds], read)

@@ -10,7 +10,7 @@ from indexer.fixes.cues import CHINESE, cues_in
 from indexer.fixes.packages import Setting, display_name, package_name
 from kb.resources import load_table
 
-_TABLE = load_table("fix_actions.toml")
+_TABLE = load_table("fixes/actions.toml")
 _CLAUSE_BREAK = re.compile(
     r"(?i)[;；，。]|[.!] |,? \b(?=but|however|because|since (?!v?\d)|although|though|while|whereas"
     r"|instead of|rather than)|(?=但是?|不过)"

@@ -37,7 +37,7 @@ _CUES = [
         re.compile("|".join(row["zh"])),
         row.get("hides", False),
     )
-    for name, row in load_table("fix_cues.toml").items()
+    for name, row in load_table("fixes/cues.toml").items()
 ]
 
 

@@ -12,7 +12,7 @@ from kb.resources import load_table
 
 _SIDE_EFFECTS = [
     (re.compile(pattern, re.IGNORECASE), gist)
-    for pattern, gist in load_table("fix_actions.toml")["side_effects"].items()
+    for pattern, gist in load_table("fixes/actions.toml")["side_effects"].items()
 ]
 _BUT = re.compile(
     r"(?i)\b(?:but|however|although|though|note that|(?:the )?downside is(?: that)?)\b,?|(?=\bat the cost of)"

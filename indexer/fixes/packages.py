@@ -8,8 +8,8 @@ from packaging.utils import canonicalize_name
 from kb.fixes.versions import versions_in
 from kb.resources import load_table
 
-_TABLE = load_table("fix_packages.toml")
-_ALIASES: dict[str, str] = load_table("versions.toml")["aliases"]
+_TABLE = load_table("fixes/packages.toml")
+_ALIASES: dict[str, str] = load_table("fixes/versions.toml")["aliases"]
 INSTALLABLE = frozenset(_TABLE["installable"])
 _KNOWN = INSTALLABLE | frozenset(_TABLE["other"])
 _INSTALLERS = {"pip", "conda", "docker", "wheel"}  # named in passing in every other comment

@@ -9,7 +9,7 @@ from indexer.fixes.passages import Kind
 from kb.resources import load_table
 from kb.thread import Address, Thread, canonical_url, parse_address
 
-_TABLE = load_table("fix_references.toml")
+_TABLE = load_table("fixes/references.toml")
 _REFERENCE = re.compile(
     r"https?://[\w.-]{1,100}/[\w.-]{1,100}/[\w.-]{1,100}/(?:issues|discussions)/\d{1,9}[A-Za-z0-9#/?=_-]*"
     r"|(?<![A-Za-z0-9&/.-])(?P<repo>[A-Za-z0-9-]{1,40}/[A-Za-z0-9_.-]{1,100})?#(?P<number>[1-9]\d{0,8})(?![A-Za-z0-9])"

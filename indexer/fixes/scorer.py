@@ -18,7 +18,7 @@ class Scorer:
 
     @classmethod
     def shipped(cls) -> "Scorer":
-        return cls(**load_table("fix_weights.toml"))
+        return cls(**load_table("fixes/weights.toml"))
 
     def chance(self, signals: Mapping[str, float]) -> float:
         weighed = (SET_WEIGHTS.get(name, self.weights.get(name, 0.0)) * signals[name] for name in signals)

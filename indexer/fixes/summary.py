@@ -12,7 +12,7 @@ from indexer.fixes.passages import COMMAND
 from indexer.fixes.remedy import Remedy
 from kb.resources import load_table
 
-_PLACES: dict[str, str] = load_table("fix_actions.toml")["places"]
+_PLACES: dict[str, str] = load_table("fixes/actions.toml")["places"]
 _INLINE_CODE = re.compile(r"`([^`]+)`")
 _LINK = re.compile(r"https?://\S+")
 # Words left over that a one-line phrase would lose: a place, a condition, another name or version.

@@ -8,7 +8,7 @@ from indexer.fixes.passages import COMMAND, Kind
 from indexer.fixes.remedy import Remedy
 from kb.resources import load_table
 
-_TABLE = load_table("fix_trust.toml")
+_TABLE = load_table("fixes/trust.toml")
 _ENDINGS = "|".join(_TABLE["download_endings"])
 _FETCH = r"\b(?:curl|wget|irm|iwr|invoke-webrequest|invoke-restmethod|base64)\b"
 _RUNS_A_DOWNLOAD = re.compile(

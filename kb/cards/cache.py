@@ -30,7 +30,7 @@ def stamp_of(files: Sequence[Path]) -> str:
 def card_store(folder: Path, encoder: Encoder | None) -> Store:
     """A store in memory. The user's store is never touched, so re-indexing cannot lose a card."""
     files = card_files(folder)
-    stamp = stamp_of([*files, *sorted(_CODE.glob("*/*.py")), *sorted(DATA.glob("*.toml"))])
+    stamp = stamp_of([*files, *sorted(_CODE.glob("*/*.py")), *sorted(DATA.glob("*/*.toml"))])
     name = hashlib.sha256(repr((str(folder.resolve()), encoder and encoder.name)).encode()).hexdigest()[:16]
     cached = cache_folder() / f"cards-{name}.db"
     with suppress(OSError, MemoryError, sqlite3.Error, KbError):  # an empty file is a MemoryError to SQLite

@@ -10,7 +10,7 @@ from kb.resources import load_table
 
 __all__ = ["versions_in"]
 
-_TABLE = load_table("versions.toml")
+_TABLE = load_table("fixes/versions.toml")
 _ALIASES: dict[str, str] = _TABLE["aliases"]
 _NOT_PACKAGES = frozenset(_TABLE["not_packages"])
 _VERSION = r"v?(?P<version>\d{1,9}\.\d[\w.+!]{0,60})"

@@ -11,7 +11,7 @@ from kb.resources import load_table
 _MAX_LINE = 1500
 _MAX_POST = 200_000  # three times what GitHub takes
 
-_FORM_SECTION = re.compile("|".join(load_table("prose.toml")["form_sections"]))
+_FORM_SECTION = re.compile("|".join(load_table("prose/wording.toml")["form_sections"]))
 _FENCE = re.compile(r"(?:`{3,}|~{3}) ?[\w+-]*")
 _HEADING = re.compile(r"#{1,6} (.*)|\*\*([^*]{1,60})\*\*:?")
 _HEADING_WORDS = re.compile(r"\w(?:.*\w)?")

@@ -5,7 +5,7 @@ from Stemmer import Stemmer
 from kb.resources import load_table
 from kb.words import words
 
-_STOP_WORDS = frozenset(load_table("prose.toml")["stop_words"].split())
+_STOP_WORDS = frozenset(load_table("prose/wording.toml")["stop_words"].split())
 
 
 def terms(text: str) -> list[str]:

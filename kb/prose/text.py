@@ -12,7 +12,7 @@ from kb.thread import Post, Thread
 # In characters. They hold indexing to about a millisecond a thread.
 _WRITTEN, _PASTED, _COMMENT, _COMMENTS, _EMBEDDED = 3000, 1000, 600, 6000, 600
 
-_TAG = f"(?:{'|'.join(load_table('prose.toml')['title_tags'].split())})(?: request| report)?"
+_TAG = f"(?:{'|'.join(load_table('prose/wording.toml')['title_tags'].split())})(?: request| report)?"
 _TITLE_TAG = re.compile(rf"\s*(?:[\[【]{_TAG}[\]】][:：]?|{_TAG}[:：])\s*", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 

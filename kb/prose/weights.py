@@ -32,4 +32,4 @@ def _dot(weights: Signals, signals: Signals) -> float:
 
 @cache
 def load_weights(kind: str, with_vectors: bool) -> Weights:
-    return Weights(**load_table("prose_weights.toml")[kind if with_vectors else f"{kind}_by_words"])
+    return Weights(**load_table("prose/weights.toml")[kind if with_vectors else f"{kind}_by_words"])
