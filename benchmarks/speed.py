@@ -69,7 +69,7 @@ def indexing(corpus: Path, work: Path) -> None:
     with tempfile.TemporaryDirectory(dir=work) as scratch:
         stock = seconds(command(*STOCK, "index", threads, scratch))
         first, again = (seconds(command(KB, "index", threads, "--db", f"{scratch}/kb.db")) for _ in range(2))
-    print(f"indexing: stock {stock:.1f} s, kb {first:.1f} s, {stock / first:.1f} times faster")
+    print(f"indexing: stock {stock:.1f} s, kb {first:.1f} s, ratio {stock / first:.1f}")
     print(f"indexing again: {again:.2f} s, {again / first:.3f} of the first time")
 
 
@@ -82,7 +82,7 @@ def process(corpus: Path, work: Path) -> None:
         for name, log in (("a new error", new), ("a known signature", SETTLED)):
             ours = seconds(command(KB, "search", log, "--db", db), 7)
             print(
-                f"process, {size:,}, {name}: stock {stock:.2f} s, kb {ours:.2f} s, {stock / ours:.1f} times faster"
+                f"process, {size:,}, {name}: stock {stock:.2f} s, kb {ours:.2f} s, ratio {stock / ours:.1f}"
             )
     cache = work / "cache"
     shutil.rmtree(cache, ignore_errors=True)
@@ -112,7 +112,7 @@ def query(corpus: Path, work: Path) -> None:
             medians.append(typical(knowledge.search, texts))
         stock = typical(Stock(stock_of(corpus, size, work)).search, texts)
         print(
-            f"query, {size:,}: stock {stock:.1f} ms, kb {medians[-1]:.1f} ms, {stock / medians[-1]:.1f} times faster"
+            f"query, {size:,}: stock {stock:.1f} ms, kb {medians[-1]:.1f} ms, ratio {stock / medians[-1]:.1f}"
         )
     print(f"query: the larger store takes {medians[-1] / medians[0]:.2f} times as long")
 

@@ -82,7 +82,9 @@ def _line_of(key: str, lines: list[str], start: int, end: int) -> int:
 
 
 def _card(table: dict[str, Any], place: str) -> Card:
-    values = {key: redact(value.strip()) if isinstance(value, str) else value for key, value in table.items()}
+    values: dict[str, Any] = {
+        key: redact(value.strip()) if isinstance(value, str) else value for key, value in table.items()
+    }
     values["url"] = canonical_url(values.get("url", place))
     values |= {key: tuple(values.get(key, ())) for key in ("frames", "signs")}
     if "date" in values:

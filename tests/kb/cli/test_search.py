@@ -104,7 +104,7 @@ def on_a_terminal(**variables):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-c", "from kb.cli import main; main()", "search", "--no-starter", LOG]
     subprocess.run(command, stdout=theirs, env={**os.environ, **variables}, check=True)
-    with open(ours, "rb", buffering=0) as screen, open(theirs, "wb"):
+    with os.fdopen(ours, "rb", buffering=0) as screen, os.fdopen(theirs, "wb"):
         return screen.read(10_000)
 
 

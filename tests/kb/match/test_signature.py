@@ -59,6 +59,7 @@ def test_what_varies_between_machines_keeps_the_signature(one, other):
     ("one", "other"),
     [
         ("KeyError: 'schema'", "KeyError: 'mode'"),
+        ("OSError: No such file or directory: '/a/bin/nvcc'", "OSError: No such file or directory: '/a/b'"),
         (
             "RuntimeError: worker died with return code = -9",
             "RuntimeError: worker died with return code = -11",
