@@ -2,20 +2,25 @@
 
 import re
 
+# Left to `re`'s own cache: compiling these ranges takes 20 ms, and most logs are ASCII.
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
-_WORD = re.compile(rf"[^\W{_HAN}]+")
-_HAN_RUN = re.compile(f"[{_HAN}]+")
+_WORD = rf"[^\W{_HAN}]+"
+_HAN_RUN = f"[{_HAN}]+"
 _LONGEST_WORD = 80
+_ASCII_WORD = re.compile(rf"(\w{{1,{_LONGEST_WORD}}})\w*", re.ASCII)
 
 
 def words(text: str) -> list[str]:
     """Lower-case words, and overlapping character pairs for Chinese, which has no spaces to split at."""
-    found = [word[:_LONGEST_WORD] for word in _WORD.findall(text.lower())]
-    if not text.isascii():
-        for run in _HAN_RUN.findall(text):
-            found += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    found = [word[:_LONGEST_WORD] for word in re.findall(_WORD, text.lower())]
+    for run in re.findall(_HAN_RUN, text):
+        found += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
     return found
 
 
 def is_mostly_chinese(text: str) -> bool:
-    return sum(map(len, _HAN_RUN.findall(text))) > 2 * len(_WORD.findall(text))
+    if text.isascii():
+        return False
+    return sum(map(len, re.findall(_HAN_RUN, text))) > 2 * len(re.findall(_WORD, text))
