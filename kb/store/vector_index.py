@@ -1,6 +1,8 @@
 """Nearest vectors, from the FAISS file and from what the store has gained since it was built."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import faiss
@@ -44,7 +46,8 @@ class VectorIndex:
                 # A narrow scope has few vectors in each list, so more lists are read.
                 lists = math.ceil(LISTS_PROBED * max(1, index.ntotal / max(allowed, 1)))
                 params = faiss.SearchParametersIVF(sel=selector, nprobe=min(lists, index.nlist))
-            cosines, keys = index.search(vector[None], limit, params=params)
+            with _one_thread():
+                cosines, keys = index.search(vector[None], limit, params=params)
             found += zip(cosines[0].tolist(), keys[0].tolist(), strict=True)
         return {key: cosine for cosine, key in sorted(found, reverse=True)[:limit] if key != -1}
 
@@ -86,6 +89,17 @@ class VectorIndex:
             self._built, self._last_id = built.index, built.last_id
             self._newer = vector_file.exact_index(built.index.d)
             self._encoder_name = self._store.encoder_name
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """One query gains nothing from OpenMP, and on a busy machine waits milliseconds for its threads."""
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 def _count_after(store: Store, kind: str, last_id: int) -> int:
