@@ -16,6 +16,7 @@ _TEXT_KEY = re.compile(
     r"^(?:@?message|msg|log|text|textpayload|event|line|body|err(?:or)?|detail)$|exc|trace|stack"
 )
 _JSON_MEMBER = re.compile(r' *"(?:@?message|msg|log|textPayload)": ?".*",?$')
+_JSON_FRAMING = re.compile(r' *(?:[\[\]{}, ]{1,8}|"[\w.@/-]{1,80}": ?.*)$')
 _CSV_ROW = re.compile(
     r'"?(?:\d{10,19}|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-][\d:]{4,5})?)"?([,;])(?!\d{3}\b)'
 )
@@ -29,7 +30,7 @@ _MEANINGS = {"n": "\n", "r": "", "t": "\t"}
 def unpack(rows: Iterable[Numbered]) -> Iterator[Numbered]:
     """The lines of log that the lines of a file stand for."""
     in_cell = False
-    for number, row in rows:
+    for number, row in _without_json_framing(rows):
         is_odd = '"' in row and row.count('"') % 2 == 1
         if start := _CSV_ROW.match(row):
             row, in_cell = _from_csv(row, start[1]), is_odd
@@ -43,6 +44,19 @@ def unpack(rows: Iterable[Numbered]) -> Iterator[Numbered]:
                 row = _from_literal(row, traceback.start())
         for line in row.replace("\r\n", "\n").replace("\r", "\n").split("\n"):
             yield number, line
+
+
+def _without_json_framing(rows: Iterable[Numbered]) -> Iterator[Numbered]:
+    """In an indented export, the brackets and other fields would stand between the lines of a traceback."""
+    in_export = False
+    for number, row in rows:
+        if _JSON_MEMBER.match(row):
+            in_export = True
+        elif in_export and not _JSON_FRAMING.match(row):
+            in_export = False
+        elif in_export and not _ESCAPED_TRACEBACK.search(row) and "Error" not in row:
+            continue
+        yield number, row
 
 
 def _from_literal(row: str, inside: int) -> str:
@@ -60,7 +74,7 @@ def _from_literal(row: str, inside: int) -> str:
 
 def _from_json(row: str) -> list[str]:
     if _JSON_MEMBER.match(row):  # one line of a record that is printed over several
-        row = "{" + row.rstrip(",") + "}"
+        row = "{" + row.strip(", ") + "}"
     start = row.find('{"', 0, 200)
     if start < 0 or split_prefix(0, row[:start].rstrip("[")).text:
         return []

@@ -50,12 +50,13 @@ def _rejoin_block(lines: list[Numbered]) -> list[Numbered]:
 
 def _find_glue(texts: list[str]) -> _Glue | None:
     frames = [(text, following) for text, following in pairwise(texts) if "File" in text]
-    cuts = Counter(len(text) for text, following in frames if _is_cut(text, following))
-    if cuts:
-        return partial(_at_edge, cuts.most_common(1)[0][0])
+    cuts = [text for text, following in frames if _is_cut(text, following)]
     widest = max(map(len, texts))
+    at_hyphens = bool(cuts) and all(text.endswith("-") and len(text) < widest for text in cuts)
+    if cuts and not at_hyphens:  # a word-wrapper may also break "site-packages"
+        return partial(_at_edge, Counter(map(len, cuts)).most_common(1)[0][0])
     endings = {text[-8:] for text in texts if len(text) == widest and not text.endswith(_EDGES)}
-    if any(_is_parted(text, following) for text, following in frames):
+    if at_hyphens or any(_is_parted(text, following) for text, following in frames):
         return partial(_between_words, max((len(text) for text in texts if " " in text.strip()), default=0))
     if len(endings) >= (2 if widest in _USUAL_WIDTHS else 3):
         return partial(_at_edge, widest)

@@ -47,7 +47,8 @@ def test_a_rule_alone_gives_its_advice_or_stands_in_for_the_cause(rule):
 def test_a_failure_without_a_traceback_is_found(rule):
     (found,) = find_errors(lines_near_errors(rule.example))
     assert found.evidence is rule.evidence
-    cause = read_log(rule.example).cause
+    reading = read_log(rule.example)
+    cause = reading.cause or next(error for error in reading.errors if error.role is Role.WRAPPER)
     assert cause.type is None
     assert len(cause.message) > 10
     assert cause.message in rule.example

@@ -1,0 +1,55 @@
+import json
+import textwrap
+
+import pytest
+
+from kb.logs import read_log
+
+MESSAGE = "Target modules q_proj not found in the base model. Please check the target modules and try again."
+LINES = [
+    "Traceback (most recent call last):",
+    '  File "/opt/v/lib/python3.12/site-packages/peft/utils/save_and_load.py", line 311, in load_shard',
+    "    out = reader.get(name)",
+    f"ValueError: {MESSAGE}",
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([{"textPayload": line, "labels": {"pod": "a"}} for line in LINES], indent=2),
+        "\n".join(part for line in LINES for part in textwrap.wrap(line, 60)),
+        " ".join(f"2025-03-01T10:00:01 app[web.1]: {line}" for line in LINES),
+    ],
+    ids=["indented export", "wrapped at a hyphen", "Heroku, flattened"],
+)
+def test_the_message_and_the_frame_survive(text):
+    cause = read_log(text).cause
+    assert (cause.message, cause.frames[-1].function) == (MESSAGE, "load_shard")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("/usr/bin/python: No module named vllm", "No module named vllm"),
+        ("malloc(): corrupted top size\nAborted (core dumped)", "malloc(): corrupted top size"),
+        ("zsh: killed     python train.py", "killed"),
+        ("Killed: 9", "Killed: 9"),
+    ],
+)
+def test_failures_with_no_traceback(text, message):
+    assert read_log(text).cause.message == message
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "make[1]: *** [Makefile:3: train] Error 1",
+        "The kernel appears to have died. It will restart automatically.",
+        "chat-0   0/1   CrashLoopBackOff   4   3m",
+        "mpirun detected that one or more processes exited with non-zero status, thus causing",
+    ],
+)
+def test_a_notice_of_a_death_is_never_the_cause(notice):
+    assert read_log(notice).outcome == "cause_missing"
+    assert read_log("\n".join([*LINES, "", notice])).cause.message == MESSAGE
