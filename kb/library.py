@@ -47,6 +47,10 @@ class Library:
             notices.append("Some of your cards have mistakes and were left out: run `kb cards check`.")
         return " ".join(filter(None, notices)) or None
 
+    def holds_repo(self, repo: str) -> bool:
+        sql = "SELECT 1 FROM threads WHERE repo = ? LIMIT 1"
+        return any(shelf.store.rows(sql, repo) for shelf in self.shelves)
+
     def refresh(self, *, with_model: bool = True) -> None:
         """Pick up what has changed: a store made or replaced, another encoder, edited cards."""
         if (identity := self._identify_file()) != self._file_identity:

@@ -14,6 +14,7 @@ from kb.match.rank import KNOWN_FROM, ErrorHit, find_by_error
 from kb.match.signature import Signature, signature_of
 from kb.paste import Paste
 from kb.prose.rank import ProseHit, find_by_prose
+from kb.redact import redact
 from kb.resolve import fixes_for
 from kb.store import Scope
 from kb.store.shelf import ErrorRow, Source
@@ -58,8 +59,14 @@ def answer(library: Library, paste: Paste, scope: Scope, limit: int, installed: 
         advice=None if cause else reading.advice,
         errors=(cause, *reading.errors) if cause and not reading.cause else reading.errors,
         had_secret=paste.had_secret,
-        notice=library.notice,
+        notice=_notice(library, scope),
     )
+
+
+def _notice(library: Library, scope: Scope) -> str | None:
+    absent = ", ".join(repo for repo in scope.repos if not library.holds_repo(repo))
+    about_repos = absent and f"Nothing is indexed from {redact(absent)}: check the name, or run `kb index`."
+    return " ".join(filter(None, (library.notice, about_repos))) or None
 
 
 def _verdict(outcome: Outcome, known: bool, found: bool) -> Verdict:

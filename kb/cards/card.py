@@ -46,7 +46,8 @@ class Card:
         typed = _TYPED.fullmatch(self.error)
         as_written = LoggedError(typed[1], typed[2] or "") if typed else LoggedError(None, self.error)
         error = read_log(self.error).cause or as_written
-        frames = tuple(Frame(*frame.rsplit(":", 1)) for frame in self.frames)  # type: ignore[arg-type]
+        places = (frame.rpartition(":") for frame in self.frames)
+        frames = tuple(Frame(file, function) for file, _, function in places)
         return replace(error, frames=frames or error.frames)
 
 

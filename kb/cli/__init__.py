@@ -20,6 +20,13 @@ def _added_commands() -> dict[str, Any]:
     return {point.name: point for point in entry_points(group="kb.commands")}
 
 
+def _refusal(sentence: str) -> click.ClickException:
+    from kb.redact import redact
+    from kb.terminal import inert
+
+    return click.ClickException(inert(redact(sentence)))  # it may repeat a name that the user typed
+
+
 class _LazyGroup(click.Group):
     """Imports a command only when it is called, and shows expected faults as one sentence."""
 
@@ -33,17 +40,15 @@ class _LazyGroup(click.Group):
         return cast(click.Command, point.load()) if point else None
 
     def invoke(self, ctx: click.Context) -> Any:
-        from kb.terminal import inert
-
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly, as `kb ... | head` expects
         except KbError as fault:
-            raise click.ClickException(inert(str(fault))) from fault
+            raise _refusal(str(fault)) from fault
         except OSError as fault:
             where = f"{fault.filename}: " if fault.filename else ""
-            raise click.ClickException(inert(f"{where}{fault.strerror or fault}.")) from fault
+            raise _refusal(f"{where}{fault.strerror or fault}.") from fault
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

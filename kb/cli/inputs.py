@@ -4,12 +4,12 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from io import BufferedIOBase
 from pathlib import Path
-from typing import cast
 
 from kb.errors import KbError
 from kb.paste import MAX_PASTE_BYTES, text_of
+from kb.redact import redact
+from kb.terminal import inert
 
 _LOG_ENDING = r"\.(?:log|txt|out|err|jsonl?|csv|md|gz|[oe]\d+)(?:\.\d+)?"
 _ONE_WORD_PATH = re.compile(rf"(?:[.~]{{0,2}}[/\\]|[A-Za-z]:\\)\S*|[^\s:'\"]+{_LOG_ENDING}", re.I)
@@ -21,19 +21,30 @@ _STDIN = "-"
 @dataclass(frozen=True, slots=True)
 class Input:
     file: str | None = None
-    text: str | None = None
+    text: str = ""
+
+    @property
+    def name(self) -> str:
+        return inert(redact(self.file or ""))
 
     def read(self) -> str:
-        if self.text is not None:
+        if self.file is None:
             return self.text
-        if self.file in (None, _STDIN):
-            return _read(cast(BufferedIOBase, sys.stdin.buffer), "Standard input")
-        with Path(self.file or "").open("rb") as stream:
-            return _read(stream, str(self.file))
+        if self.file == _STDIN:
+            return _standard_input()
+        try:
+            with Path(self.file).open("rb") as stream:
+                return text_of(stream.read(MAX_PASTE_BYTES + 1), self.name)
+        except OSError as fault:
+            raise KbError(f"{self.name}: {fault.strerror}.") from fault
 
 
-def _read(stream: BufferedIOBase, name: str) -> str:
-    return text_of(stream.read(MAX_PASTE_BYTES + 1), name)
+def _standard_input() -> str:
+    if not sys.stdin:  # closed, as some schedulers leave it
+        return ""
+    if sys.stdin.isatty():
+        print("Paste the log, then press Ctrl-D (Ctrl-Z and Enter on Windows).", file=sys.stderr)
+    return text_of(sys.stdin.buffer.read(MAX_PASTE_BYTES + 1), "Standard input")
 
 
 def _exists(argument: str) -> bool:
@@ -55,9 +66,7 @@ def _looks_like_path(argument: str) -> bool:
 def inputs_of(arguments: Sequence[str]) -> list[Input]:
     """Files give one answer each; words that name no file are one query."""
     if not arguments:
-        if sys.stdin.isatty():
-            print("Paste the log, then press Ctrl-D (Ctrl-Z and Enter on Windows).", file=sys.stderr)
-        return [Input()]
+        return [Input(text=_standard_input())]
     others = [name for name in arguments if name != _STDIN and (not _exists(name) or Path(name).is_dir())]
     if not others:
         return [Input(file=name) for name in arguments]

@@ -1,13 +1,18 @@
 """`kb search`."""
 
 import json
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from kb.cli.notices import warn, warn_of_missing_store
 from kb.cli.options import cards_option, db_option, json_option, model_option, starter_option
 from kb.errors import KbError
-from kb.terminal import inert
+
+if TYPE_CHECKING:
+    from kb.cli.inputs import Input
 
 
 @click.command()
@@ -51,22 +56,39 @@ def search(
 
     given = inputs_of(inputs)
     installed = _active_versions() if env else None
-    told: set[str | None] = {None}
+    tell = cache(warn)  # each notice once, however many files there are
+    unread = False
+    warn_of_missing_store(db)
     with KnowledgeBase(db, starter=starter, cards=cards, model=model) as knowledge:
         for position, one in enumerate(given):
-            text = one.read()
-            if not text.strip() and not one.file:
-                raise KbError("There is nothing to search: give a log, with standard error too (2>&1).")
+            if (text := _text_of(one)) is None:
+                unread = True
+                continue
             answer = knowledge.search(text, limit=limit, repos=repos, installed=installed)
-            if answer.notice not in told:
-                told.add(answer.notice)
-                click.echo(inert(answer.notice or ""), err=True)
+            if answer.notice:
+                tell(answer.notice)
             if as_json:
                 click.echo(json.dumps(answer.to_json(explain=explain)))
                 continue
             if len(given) > 1:
-                click.secho("\n" * bool(position) + f"==> {inert(one.file or '')} <==", bold=True)
+                click.secho("\n" * bool(position) + f"==> {one.name} <==", bold=True)
             click.echo("\n".join([*answer_lines(answer), *(explanation_lines(answer) if explain else ())]))
+    if unread:
+        raise SystemExit(1)
+
+
+def _text_of(given: "Input") -> str | None:
+    """None for a file that cannot be read, which is reported and does not stop the others."""
+    try:
+        text = given.read()
+    except KbError as fault:
+        warn(f"Error: {fault}")
+        return None
+    if not text.strip():
+        if not given.file:
+            raise KbError("There is nothing to search: give a log, with standard error too (2>&1).")
+        warn(f"{given.name} is empty: the job may have written its errors elsewhere (2>&1).")
+    return text
 
 
 def _active_versions() -> dict[str, str]:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from kb.cli.notices import warn_of_missing_store
 from kb.cli.options import cards_option, db_option, json_option, starter_option
 from kb.cli.render import error_lines, field, fix_lines
 from kb.errors import KbError
-from kb.redact import redact
 
 if TYPE_CHECKING:
     from kb.overview import ThreadSummary
@@ -33,13 +33,14 @@ def show(urls: tuple[str, ...], starter: bool, cards: Path | None, db: Path | No
     """
     from kb import KnowledgeBase
 
+    warn_of_missing_store(db)
     missing = []
     with KnowledgeBase(db, starter=starter, cards=cards) as knowledge:
         for url in urls:
             expanded = re.sub(r"^([\w.-]+/[\w.-]+)#(\d+)$", r"https://github.com/\1/issues/\2", url)
             summary = knowledge.show(expanded) or knowledge.show(url)
             if summary is None:
-                missing.append(redact(url))
+                missing.append(url)
             elif as_json:
                 click.echo(json.dumps(summary.to_json()))
             else:

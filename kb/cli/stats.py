@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from kb.cli.notices import warn_of_missing_store
 from kb.cli.options import cards_option, db_option, json_option
 from kb.cli.render import field
 from kb.terminal import one_line
@@ -25,6 +26,7 @@ def stats(cards: Path | None, db: Path | None, as_json: bool) -> None:
     """
     from kb import KnowledgeBase
 
+    warn_of_missing_store(db)
     with KnowledgeBase(db, cards=cards) as knowledge:
         held = knowledge.stats()
     if as_json:

@@ -79,7 +79,10 @@ class Shelf:
     def error_rows(self, ids: Iterable[int]) -> list[ErrorRow]:
         sql = f"SELECT {', '.join(ErrorRow.__slots__)} FROM errors WHERE id {IN_LIST}"
         rows = self.store.rows(sql, json.dumps(list(ids)))
-        return [ErrorRow(*row[:-1], Signature.from_json(row[-1])) for row in rows]  # type: ignore[call-arg]
+        return [
+            ErrorRow(error_id, thread_id, post, bool(is_cause), vector_key, Signature.from_json(signature))
+            for error_id, thread_id, post, is_cause, vector_key, signature in rows
+        ]
 
     def cosines(self, vector: Vectors, keys: Iterable[int]) -> dict[int, float]:
         """By vector key; a text that was never embedded is left out."""

@@ -114,3 +114,39 @@ def test_a_terminal_gets_our_colours_and_none_of_a_threads_escapes():
     plain = on_a_terminal(NO_COLOR="1").decode()
     assert "at start" in plain
     assert not set(plain) & set("\x1b\x07\x9b")
+
+
+def test_a_file_that_cannot_be_read_does_not_stop_the_others(tmp_path):
+    (tmp_path / "log.gz").write_bytes(gzip.compress(EXAMPLE.read_bytes()))
+    done = kb("search", tmp_path / "log.gz", EXAMPLE)
+    assert done.exit_code == 1
+    assert "log.gz is not text" in done.stderr
+    assert "Known issue" in done.stdout
+
+
+def test_a_secret_in_a_file_name_is_not_repeated(tmp_path):
+    secret = "hf_" + "aB3dE" * 7
+    (tmp_path / f"{secret}.log").write_text(LOG)
+    for name in (f"{secret}.log", f"{secret}.txt"):
+        shown = kb("search", EXAMPLE, tmp_path / name).output
+        assert "<redacted>" in shown
+        assert secret not in shown
+
+
+def test_a_search_of_nothing_says_so(tmp_path):
+    (tmp_path / "empty.log").touch()
+    assert "empty.log is empty" in kb("search", tmp_path / "empty.log").stderr
+    assert "no store at" in kb("search", "--db", tmp_path / "typo.db", EXAMPLE).stderr
+    [answer] = kb_json("search", "--repo", "acme/typo", "--repo", "internlm/XTUNER", EXAMPLE)
+    assert "Nothing is indexed from acme/typo:" in answer["notice"]
+
+
+def test_closed_standard_input_is_refused_in_a_sentence():
+    command = [
+        sys.executable,
+        "-c",
+        "import sys; sys.stdin = None; from kb.cli import main; main()",
+        "search",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.stderr.startswith("Error: There is nothing to search")
