@@ -22,6 +22,8 @@ _HANDLING, _CAUSING = "During handling of the above exception", "The above excep
 # Counted as the function around them: Python 3.12 prints no frame for most, and Markdown eats the names.
 _INLINE = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>", "<lambda>", "")
 _IS_CALL = re.compile(r"(?!.*(?:import|exec|run_|_load|frames_removed)).*\(")
+_MISHAP = re.compile(r"(?i)retry|fail|exception|error|could not|unable|fall(?:ing)? ?back|ignor|skip")
+_ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_bootstrap_inner")  # of uncaught errors
 _MAX_GAP = 40  # lines of other output that may interrupt a traceback
 _STRAY_LINES = 3
 
@@ -35,6 +37,7 @@ class _Writer:
     frame_indent: int = 0
     heading: str = ""
     recent: tuple[str, str] = ("", "")
+    under_warning: bool = False  # the last line before the traceback warns of a mishap
     previous: Sighting | None = None
     chain: str = ""
 
@@ -54,6 +57,8 @@ class TracebackReader:
                     self._taken.add(position)
                 else:
                     writer.recent = (writer.recent[1], line.text)
+                    if not writer.start:
+                        writer.under_warning = line.level == "warning" and bool(_MISHAP.search(line.text))
         for writer in self._writers.values():
             self._abandon(writer)
         return _reunited(sorted(self._found, key=lambda error: error.line))
@@ -114,6 +119,9 @@ class TracebackReader:
         if writer.start:
             error.evidence, error.heading = Evidence.CRASH, writer.heading
             error.frames = tuple(frame_at(*frame) for frame in writer.frames)
+            if not error.level and _was_caught_and_logged(writer):
+                error.level = "warning"
+        writer.under_warning = False
         if writer.chain:
             error.follows, error.raised_from = writer.previous, writer.chain.startswith(_CAUSING)
         self._found.append(error)
@@ -144,6 +152,11 @@ class TracebackReader:
             self._found.append(cut)
         writer.frames.clear()
         writer.start = 0
+
+
+def _was_caught_and_logged(writer: _Writer) -> bool:
+    """`logger.warning(..., exc_info=True)` gives a level only to the line above the traceback."""
+    return writer.under_warning and bool(writer.frames) and writer.frames[0][1] not in _ENTRY_POINTS
 
 
 def _open(writer: _Writer, line: Line) -> None:

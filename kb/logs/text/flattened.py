@@ -15,6 +15,7 @@ _RECORD_START = re.compile(
     r"|\[20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d"
     r"| 20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.,]\d{3,9}(?:Z | - |\tINFO| \| )"
     r"|\[[EW]\d{3,4} \d\d:\d\d| [EW]\d{4} \d\d:\d\d:\d\d\.|\[(?:INFO|WARNING|ERROR)\|| INFO: {2,5}\S"
+    r"| (?:DEBUG|INFO|WARNING|ERROR):[a-z_][\w.]{0,80}:"
 )
 _UNREAD_CHARS = 200
 _PART_START = re.compile(
@@ -22,6 +23,7 @@ _PART_START = re.compile(
     r"|During handling of the above exception|The above exception was the direct cause"
     r"|Exception ignored in|terminate called after|what\(\): |Fatal Python error: |Exception raised from "
     r"|Current thread 0x|Thread 0x|Extension modules: "
+    r'|\+-{16,40}(?= |$)|"""(?= {1,4}The above exception)'  # ends of nested tracebacks
 )
 _ERROR_START = re.compile(
     r"(?<=\s)(?<!raise )(?<!except )(?<! as )(?<! is )([a-z_][\w.]{0,120}\.)?"

@@ -53,3 +53,28 @@ def test_failures_with_no_traceback(text, message):
 def test_a_notice_of_a_death_is_never_the_cause(notice):
     assert read_log(notice).outcome == "cause_missing"
     assert read_log("\n".join([*LINES, "", notice])).cause.message == MESSAGE
+
+
+@pytest.mark.parametrize(("outermost", "cause"), [("fetch", "ValueError"), ("<module>", "TimeoutError")])
+def test_a_traceback_under_a_warning_is_harmless_only_if_it_was_caught(outermost, cause):
+    lines = [
+        "WARNING:hub:Download failed, retrying",
+        LINES[0],
+        f'  File "hub.py", line 4, in {outermost}',
+        "TimeoutError: timed out",
+        "INFO:hub:Download done",
+        *LINES,
+    ]
+    assert read_log("\n".join(lines)).cause.type == cause
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "INFO:root:Shutting down",
+        "+" + "-" * 36,
+        '"""  The above exception was the direct cause of the following',
+    ],
+)
+def test_what_follows_a_flattened_traceback_stays_out_of_its_message(after):
+    assert read_log(" ".join([*LINES, after])).cause.message == MESSAGE
