@@ -41,6 +41,7 @@ _BEFORE_A_STEP = re.compile(
     r"|then|so|or|ve|that))"
     r" ?$"
 )
+_PRECISION = re.compile(r"(?i)(?:torch\.)?(?:[bt]f|fp|b?float|int)\d+|half")
 _TO_A_VERSION = {"upgrade", "downgrade", "pin", "release"}
 _INSTALLS = {"newer", "latest", "install"}
 _ON_A_PACKAGE = {
@@ -136,7 +137,8 @@ def _action(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -
                     if re.fullmatch(r"\d+(\.\d+)+", value)
                     else None
                 )
-            return Action(f"set {name}={value}")
+            are_both_values = _PRECISION.fullmatch(name) and _PRECISION.fullmatch(value)
+            return Action(f"use {value} instead of {name}" if are_both_values else f"set {name}={value}")
 
 
 def _package(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -> str | None:

@@ -166,9 +166,17 @@ def _implied(turn: Turn, latest_first: list[Turn]) -> Turn | None:
     since: list[Turn] = []
     for earlier in latest_first:
         if earlier.shares_author_with(turn):
-            return _last_offer(since) if since else earlier.answers
+            return _meant(turn, since) if since else earlier.answers
         since.append(earlier)
-    return _last_offer(since)
+    return _meant(turn, since)
+
+
+def _meant(turn: Turn, latest_first: list[Turn]) -> Turn | None:
+    """Among several offers, a verdict is on the one whose words it repeats."""
+    offers = [earlier for earlier in latest_first[:3] if earlier.number and earlier.makes_an_offer]
+    verdict = next((p.text for p in turn.passages if "failed" in p.cues or _is_success(p)), "")
+    repeated = [offer for offer in offers if offer.shares_terms_with(verdict)] if verdict else []
+    return repeated[0] if len(repeated) == 1 else _last_offer(latest_first)
 
 
 def _last_offer(latest_first: list[Turn]) -> Turn | None:

@@ -20,6 +20,12 @@ _ABOUT_THE_PROJECT = re.compile(
     r"(?i)\b(?:possible|potential|proposed|suggested) (?:fix|solution)|\bshould (?:be|use)\b"
 )
 
+# "Are you on `main`?" asks for a fact. "Have you tried X?" is advice, and has that cue.
+_ASKS_FOR_A_FACT = re.compile(
+    r"(?i)(?:@\S+ |\w+, |and |but |so )?(?:are|is|was|were|do|does|did|has|what|which|why|where|when|how)\b"
+    r".*\?$"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Remedy:
@@ -59,7 +65,8 @@ def remedy_in(turn: Turn) -> Remedy | None:
 
 def _may_decide(passage: Passage, turn: Turn) -> bool:
     if turn.number:
-        return passage.kind is not Kind.LOG
+        only_asks = "advice" not in passage.cues and _ASKS_FOR_A_FACT.match(passage.text)
+        return passage.kind is not Kind.LOG and not only_asks
     if "update" in passage.cues and not passage.cues & {"failed", "same", "new_error"}:
         return True
     return bool(passage.cues & _CLAIMS) and not _ABOUT_THE_PROJECT.search(passage.text)

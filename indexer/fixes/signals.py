@@ -48,6 +48,7 @@ def _wording(remedy: Remedy) -> Iterator[str]:
     yield from _those(
         remedy_specific=remedy.is_specific,
         remedy_code=remedy.code,
+        remedy_vague=not remedy.is_specific and not remedy.cues & {"action", "shipped"},
         remedy_command=COMMAND.search(remedy.text),
         remedy_version=_VERSION.search(remedy.sentence),
     )
@@ -84,6 +85,9 @@ def _of_turn(turn: Turn) -> Iterator[str]:
         own_success=turn.reports_success,
         reporters_success=turn.reports_success and turn.speaker is Speaker.REPORTER,
         reporters_diagnosis=turn.speaker is Speaker.REPORTER and _is_diagnosis(turn),
+        reporters_parting_diagnosis=turn.speaker is Speaker.REPORTER
+        and _is_diagnosis(turn)
+        and (turn.cues & {"closes", "thanks", "agrees"}),
         reporters_advice=turn.speaker is Speaker.REPORTER and "advice" in turn.cues,
         first_comment=turn.number == 1,
         accepted_answer=turn.post.is_answer,

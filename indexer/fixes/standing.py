@@ -13,6 +13,10 @@ _AS_TOLD = re.compile(
     r"(?i)\bas (?:you )?(?:suggested|proposed|said)|\byour (?:suggestion|fix|advice)|ing (?:it|that|this)\b"
     r"|按照?[你您这]|[改加换装置][了完上过]?之?后"
 )
+_BY_ITSELF = re.compile(
+    r"(?i)\b(?:never ?mind|nvm|by itself|on its own|somehow|magically|unrelated|(?:another|different) way)\b"
+    r"|(?:not|n['’]t) (?:reproduce|repro)\b|莫名|自己就?好了|(?:别的|其他)(?:方法|办法)"
+)
 _OPENING_SENTENCES = 3
 _FIRST_HAND = re.compile(
     r"(?i)\b(?:i(?! (?:think|believe|would))|me|my|us|worked|helped|solved|resolved|fixed|did the"
@@ -72,6 +76,10 @@ def credits(reply: Turn, turn: Turn) -> bool:
     if not any(passage.cues & {"solved", "confirms"} for passage in opening):
         return False
     own_way = [p for p in reply.passages if "action" in p.cues and p.cues & _OUTCOMES]
+    if not reply.cues & {"thanks", "agrees"}:
+        own_way += [passage for passage in opening if "cause" in passage.cues]
+    if _BY_ITSELF.search(" ".join(passage.text for passage in opening)):
+        return False
     own_way = [passage for passage in own_way if not _AS_TOLD.search(passage.text)]
     return not own_way or any(turn.shares_terms_with(passage.text) for passage in own_way)
 
@@ -83,7 +91,11 @@ def _is_addressed(reply: Turn) -> bool:
 
 def _tells_of_own_success(turn: Turn, remedy: Remedy) -> bool:
     if turn.speaker is Speaker.REPORTER and not remedy.cues & {"hedge", "shipped", "plans"}:
-        has_outcome = remedy.cues & _OUTCOMES and ("advice" not in remedy.cues or "solved" in remedy.cues)
+        # That something else works is an observation, until a step is said to have brought it about.
+        is_step = "action" in remedy.cues or "confirms" in remedy.cues
+        has_outcome = "solved" in remedy.cues or (
+            is_step and remedy.cues & _OUTCOMES and not remedy.cues & {"advice", "failed", "question"}
+        )
         if has_outcome or (turn.number == 0 and "workaround" in remedy.cues):
             return True
     told = (p for p in (*remedy.in_context, *turn.passages[:1], *turn.passages[-1:]) if p.cues & _OUTCOMES)

@@ -30,6 +30,9 @@ _NEGATION = re.compile(
     r"(?i)\b(?:not|never|instead|without|fail\w*|break|would have|had tried)\b|n['’]t|不要|不会|删|去掉|注释"
 )
 _ONLY_SAYS_FIXED = re.compile(r".{0,8}已经?修复了?\W*(?:感谢反馈|谢谢)?\W*")
+_IN_NEXT_RELEASE = re.compile(r"(?i)(?:(?:this|it) (?:is|was) )?fixed in the next (?:release|version)\W*")
+# Where a command without backticks ends.
+_AFTER_A_COMMAND = re.compile(r"[^ -~]| (?:work(?:s|ed)|fixe[sd]|(?:re)?solve[sd]|helped|did the)\b")
 _LONGEST_PARSED = 600
 
 
@@ -42,6 +45,8 @@ def summarise(remedy: Remedy, setting: Setting) -> Action:
         return _with_more_to_it(action)
     if is_chinese and _ONLY_SAYS_FIXED.fullmatch(remedy.sentence):
         return Action("fixed, in a version that the thread does not name: use the latest")
+    if _IN_NEXT_RELEASE.fullmatch(remedy.text):
+        return Action("fixed in the release that followed this comment: upgrade to the latest")
     actions, _ = actions_in(remedy.sentence[:_LONGEST_PARSED], setting)
     return replace(_versioned(actions), phrase=own_words(whole), command=_command_in(whole))
 
@@ -77,9 +82,9 @@ def _command_in(remedy: Remedy) -> str | None:
     spans = [span for span in _INLINE_CODE.findall(remedy.sentence) if " " in span]
     if remedy.code:
         return None if spans else whole_command(remedy.code)
-    unmarked = COMMAND.search(remedy.sentence) if CHINESE.search(remedy.sentence) and not spans else None
-    if unmarked:  # in Chinese text a command needs no backticks to stand out
-        return whole_command(re.split(r"[^ -~]", remedy.sentence[unmarked.start() :])[0])
+    if not spans and (unmarked := COMMAND.search(remedy.sentence)):
+        command, *rest = _AFTER_A_COMMAND.split(remedy.sentence[unmarked.start() :])
+        return whole_command(command) if rest or CHINESE.search(remedy.sentence) else None
     return whole_command(spans[0]) if len(spans) == 1 else None
 
 

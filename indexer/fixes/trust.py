@@ -42,6 +42,9 @@ _OWN_FORK = re.compile(
     r"\b(?:my|our|this) (?:own |patched )?fork\b|我的?(?:fork|分支)"
     r"|\bconda install[^\n]{0,80} -c (?!conda-forge|nvidia|pytorch|defaults)"
 )
+_IMAGE_OWNER = re.compile(
+    r"docker (?:run|pull)[^\n]{0,300}? (?:(?:ghcr|docker|quay)\.io/)?([\w-]{1,60})/[\w.-]{1,80}:\w"
+)
 
 
 def is_trusted(turn: Turn, remedy: Remedy | None, repo: str) -> bool:
@@ -51,6 +54,9 @@ def is_trusted(turn: Turn, remedy: Remedy | None, repo: str) -> bool:
     if turn.speaker is Speaker.MAINTAINER:
         return True
     if _FILE_HOST.search(text) or _ATTACHED_ARCHIVE.search(text) or _OWN_FORK.search(text):
+        return False
+    makers = {*repo.lower().split("/"), *_TABLE["upstreams"], *_TABLE["image_makers"]}
+    if remedy and not makers.issuperset(_IMAGE_OWNER.findall(remedy.text.lower())):
         return False
     return not any(_installs_from_elsewhere(link, repo) for link in _LINK.finditer(text))
 

@@ -21,9 +21,14 @@ _ROWS = [re.compile(row.format(name=_NAME, version=_VERSION), re.IGNORECASE) for
 _BANNERS = [
     (banner["package"], re.compile(re.escape(banner["before"]) + _VERSION)) for banner in _TABLE["banners"]
 ]
-_IN_ONE_LINE = re.compile(r"(?i)(?:env(?:ironment)?|versions?|环境|版本)\s*[:：]")
-_PAIR = re.compile(rf"(?<![A-Za-z]){_NAME}(?: |==){_VERSION}")
-_HAS_VERSION = re.compile(r"[ \t=:v]\d{1,9}\.\d")
+# What is said to be in use, up to where the sentence turns to other versions.
+_IN_USE = re.compile(
+    r"(?i)(?:(?:^versions?|^版本|\benv(?:ironment)?|\bmy setup|环境(?:信息|配置)?)\s*[:：]"
+    r"|\b(?:i['’]?m|i am|we['’]re|we are) (?:using|running|on)\b|我(?:使?用|装)的|环境[是为])"
+    r"(.*?)(?:$|\. |。|但|之前|需要|\b(?:but|requires?|needs?|should|before)\b)"
+)
+_PAIR = re.compile(rf"(?<![A-Za-z]){_NAME}(?: ?(?:==?|[:：]|版本[是为]?) ?| version | ){_VERSION}", re.ASCII)
+_HAS_VERSION = re.compile(r"[ \t=:v：本是为]\d{1,9}\.\d")
 
 
 def versions_in(text: str) -> dict[str, str]:
@@ -46,12 +51,13 @@ def _rows(text: str) -> Iterator[tuple[str, str]]:
     short_lines = (line for line in text.splitlines() if len(line) <= _LONGEST_ROW)
     for line in dict.fromkeys(short_lines):
         row = line.strip(" \t\ufeff>*-|").replace("`", "").replace("**", "")
-        if (row[:1].isalpha() or row.startswith(("[pip", "[conda"))) and _HAS_VERSION.search(row):
-            found = next(filter(None, (shape.fullmatch(row) for shape in _ROWS)), None)
-            if found:
-                yield found["name"], found["version"]
-            elif heading := _IN_ONE_LINE.match(row):
-                yield from _PAIR.findall(row[heading.end() :])
+        if not _HAS_VERSION.search(row):
+            continue
+        shapes = _ROWS if row[:1].isalpha() or row.startswith(("[pip", "[conda")) else ()
+        if found := next(filter(None, (shape.fullmatch(row) for shape in shapes)), None):
+            yield found["name"], found["version"]
+        elif in_use := _IN_USE.search(row):
+            yield from _PAIR.findall(in_use[1])
 
 
 def _is_version(text: str) -> bool:

@@ -84,3 +84,21 @@ def test_a_pin(day, installed, text):
 )
 def test_nothing_to_say(fields, installed):
     assert version_note(fix(**fields), installed, today=TODAY) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "03/04 21:10:09 - mmengine - INFO - Environment: torch 2.3.0, vllm 0.5.0.post1",
+        "环境： torch 2.3.0 vllm 0.5.0.post1",
+        "环境：torch=2.3.0，vllm：0.5.0.post1",
+        "我用的是torch 2.3.0和vllm版本0.5.0.post1报错",
+        "Hi, I'm using torch 2.3.0 and vLLM v0.5.0.post1, but the guide wants peft 0.12.0",
+    ],
+)
+def test_versions_in_prose(line):
+    assert versions_in(line) == {"torch": "2.3.0", "vllm": "0.5.0.post1"}
+
+
+def test_a_version_that_is_only_wanted_is_not_installed():
+    assert versions_in("ImportError: required version: torch 2.4.0") == {}

@@ -1,0 +1,82 @@
+import pytest
+
+from kb.fixes.model import Standing
+
+SUGGESTION = ("helper", "Try `--enforce-eager`.")
+
+
+def standings(entry):
+    return {fix.post: fix.standing for fix in entry.fixes}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Never mind, it was a bad cable. Solved.",
+        "The problem was my driver. Works now.",
+        "It works with the 7B model only.",
+        "Can't reproduce this anymore, something has fixed it.",
+        "好的，解决了再来反馈",
+        "已解决，是数据集格式的问题",
+        "单卡可以正常跑，多卡就报错",
+    ],
+)
+def test_success_of_another_kind_confirms_nothing(read, reply):
+    assert standings(read(SUGGESTION, ("reporter", reply))).get(1) is not Standing.REPORTER
+
+
+@pytest.mark.parametrize("reply", ["Perfect, no more errors", "这个可以，感谢大佬"])
+def test_short_confirmations(read, reply):
+    assert standings(read(SUGGESTION, ("reporter", reply))) == {1: Standing.REPORTER}
+
+
+@pytest.mark.parametrize("reply", ["Nope.", "OOM again with that flag", "加了，报错一样"])
+def test_short_refusals(read, reply):
+    assert not read(SUGGESTION, ("reporter", reply)).fixes
+
+
+def test_a_confirmation_can_be_taken_back(read):
+    assert not read(SUGGESTION, ("reporter", "It works!"), ("reporter", "Sorry, it crashed again")).fixes
+
+
+def test_a_verdict_goes_to_the_offer_that_it_names(read):
+    offers = ("helper", "Try upgrading peft to 0.12.0"), ("other", "Or set `use_cache=False`")
+    best = read(*offers, ("reporter", "Upgrading worked, thanks")).fixes[0]
+    assert (best.post, best.standing) == (1, Standing.REPORTER)
+
+
+@pytest.mark.parametrize("question", ["Are you sure this is true on `main`?", "Did you install from source?"])
+def test_a_question_about_facts_is_no_fix(read, question):
+    assert not read(("maintainer", question), ("reporter", "Thanks, works now")).fixes
+
+
+def test_where_it_works_and_where_it_fails_is_no_fix(read):
+    assert not read(("reporter", "It works fine with `tp=1`, but fails with `tp=2`.")).fixes
+
+
+@pytest.mark.parametrize(("image", "offered"), [("stranger/trainer:fixed", False), ("acme/trainer:v2", True)])
+def test_only_the_makers_image_is_offered(read, image, offered):
+    entry = read(("helper", f"I fixed it with `docker run --rm {image}`"), ("reporter", "works"))
+    assert bool(entry.fixes) is offered
+
+
+@pytest.mark.parametrize(
+    ("comment", "summary", "command"),
+    [
+        ("pip install vllm==0.4.3 works for me", "use vllm 0.4.3", "pip install vllm==0.4.3"),
+        ("bf16 改成 fp16", "use fp16 instead of bf16", None),
+    ],
+)
+def test_unmarked_words(read, comment, summary, command):
+    best = read(("helper", comment), ("reporter", "OK了")).fixes[0]
+    assert (best.summary, best.command) == (summary, command)
+
+
+def test_the_next_release_is_long_out(read):
+    best = read(("maintainer", "Fixed in the next release.")).fixes[0]
+    assert best.summary == "fixed in the release that followed this comment: upgrade to the latest"
+
+
+def test_a_long_question_can_be_advice(read):
+    question = "Does lowering the number of workers and the size of each batch help?"
+    assert standings(read(("helper", question), ("reporter", "That worked"))) == {1: Standing.REPORTER}
