@@ -8,6 +8,7 @@ from bot.chat.reply import Ballot, Block, Layout, Reply, Span, Style, paragraph
 from kb.answer import Answer, Match, Verdict
 from kb.fixes.model import Fix
 from kb.logs.model import LoggedError
+from kb.shortlist import without_long_shots
 from kb.terminal import inert, one_line
 
 SECRET_WARNING = (
@@ -32,7 +33,7 @@ def word_answer(answer: Answer, repos: Sequence[str] = ()) -> Reply:
         blocks += _match(best, surely=answer.verdict is Verdict.KNOWN)
     blocks += _next_step(answer, repos)
     if best:
-        blocks += [_thread("Related", match) for match in answer.matches[1:3]]
+        blocks += [_thread("Related", match) for match in without_long_shots(answer).matches[1:3]]
     if answer.notice:
         blocks.append(paragraph(one_line(answer.notice)))
     ballot = (

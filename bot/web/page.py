@@ -9,6 +9,7 @@ from bot.chat.links import github_search_url
 from bot.web.excerpt import excerpt_of
 from bot.web.intake import Limits
 from kb.answer import Answer, Match
+from kb.shortlist import without_long_shots
 from kb.terminal import inert, one_line
 from kb.thread import parse_address
 
@@ -18,7 +19,8 @@ def render_page(limits: Limits) -> str:
 
 
 def render_answer(answer: Answer, text: str) -> str:
-    return _templates.get_template("answer.html").render(answer=answer, log=excerpt_of(text, answer.cause))
+    log = excerpt_of(text, answer.cause)
+    return _templates.get_template("answer.html").render(answer=without_long_shots(answer), log=log)
 
 
 def _is_web_address(url: str) -> bool:

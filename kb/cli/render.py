@@ -10,10 +10,10 @@ from kb.answer import Answer, Match, Verdict
 from kb.fixes.model import Fix
 from kb.logs.model import LoggedError
 from kb.match.signature import telling_frames
+from kb.shortlist import WORTH_A_LOOK
 from kb.terminal import inert, one_line
 
 _LABEL_WIDTH = 9
-_WORTH_A_LOOK = 0.3
 _HEADINGS = {
     Verdict.KNOWN: ("Known issue", "green"),
     Verdict.SIMILAR: ("Not known. These threads are related, but may be other problems.", "yellow"),
@@ -89,9 +89,9 @@ def _brief_lines(label: str, match: Match, with_fix: bool) -> Iterator[str]:
 def _further_lines(matches: Sequence[Match], known: bool) -> Iterator[str]:
     """After a known issue, only what could be the answer instead."""
     fixes_left = 1 if known else 2  # more would not fit the screen
-    for position, match in enumerate(m for m in matches if not known or m.confidence >= _WORTH_A_LOOK):
+    for position, match in enumerate(m for m in matches if not known or m.confidence >= WORTH_A_LOOK):
         is_another_cause = bool(match.fix and match.fix.applies_when and match.confidence >= 0.8)
-        with_fix = is_another_cause if known else not position or match.confidence >= _WORTH_A_LOOK
+        with_fix = is_another_cause if known else not position or match.confidence >= WORTH_A_LOOK
         yield from _brief_lines(
             "" if position else "See also" if known else "Related", match, with_fix and fixes_left > 0
         )
