@@ -65,6 +65,8 @@ def is_same_error(cause: Signature, candidate: Candidate) -> bool:
         return False
     if len({cause.type, candidate.error.signature.type} - {None}) > 1:
         return False
+    if cause.catch_all and "<url>" in cause.template:  # unlike a path, an address is the same on any machine
+        return False
     if evidence.get("path", 0) >= _VERY_SAME_PATH and evidence["site"] == 1 and not evidence["about_a_file"]:
         return True
     is_from_elsewhere = evidence.get("other_path", 0) > 1 - _SAME_PATH or evidence["raised_in_many_places"]

@@ -114,3 +114,12 @@ def test_a_line_logged_as_an_error_is_the_cause_only_if_it_is_known(knowledge):
     answer = knowledge.search(log.format(SHARD_ERROR.removeprefix("ValueError: ")))
     assert (answer.verdict, answer.cause.line, answer.advice) == ("known", 1, None)
     assert knowledge.search(log.format("The oven timer rang twice")).verdict == "cause_missing"
+
+
+def test_another_missing_web_address_is_not_known_by_its_frames(tmp_path):
+    frames = ["fsspec/spec.py:open", "fsspec/implementations/http.py:_info"]
+    log = traceback("FileNotFoundError: https://data.example.org/gated/shards.json", frames)
+    index(thread(1, log), db=tmp_path / "kb.db")
+    with KnowledgeBase(tmp_path / "kb.db", starter=False) as knowledge:
+        other = traceback("FileNotFoundError: https://mirror.example.net/pile/00.zst", frames, **ELSEWHERE)
+        assert knowledge.search(other).verdict == "similar"
