@@ -41,7 +41,7 @@ def index_files(
     with progress_bar(label) as bar:
         tally = ingester.add(_current(threads, store, found, bar.update))
     fuller = set(tally.kept_fuller)
-    _note_on([url for url in found.partial if url not in fuller], "Only part of the thread is in the file")
+    _note_on([url for url in found.partial if url not in fuller], "The file may hold only part of the thread")
     _note_on(tally.kept_fuller, "The file has only part of the thread, so the store's fuller copy was kept")
     _note_on(found.strays, "Comments were left out, as their issue is in no file given and not in the store")
     show_tally(label, tally, kept_as_stored=len(fuller) + found.older, unreadable=found.problems)

@@ -1,12 +1,15 @@
 """Reading a log: text, then clean lines, then errors, their roles and the root cause."""
 
+from dataclasses import replace
+
 from kb.logs.cause import advice_for, choose_cause
 from kb.logs.distinct import distinct
+from kb.logs.ending import closing_complaint
 from kb.logs.model import Frame, LoggedError, Outcome, Reading, Role
 from kb.logs.prose import is_log
 from kb.logs.readers import find_errors
 from kb.logs.roles import judge_alone, judge_together
-from kb.logs.sighting import Evidence
+from kb.logs.sighting import Evidence, Sighting
 from kb.logs.text import lines_near_errors
 from kb.logs.wording import own_words, without_secrets
 
@@ -16,7 +19,15 @@ _BRIEF_CHARS, _BRIEF_LINES = 2000, 2
 
 
 def read_log(text: str) -> Reading:
-    found = find_errors(lines_near_errors(text))
+    reading = _judged(find_errors(lines_near_errors(text)), text)
+    last = closing_complaint(text) if reading.outcome is Outcome.NO_ERROR else None
+    if last and all(error.line < last.line for error in reading.errors):
+        ending = _judged([last], text)
+        return replace(ending, errors=(*reading.errors, *ending.errors))
+    return reading
+
+
+def _judged(found: list[Sighting], text: str) -> Reading:
     is_brief = len(text) < _BRIEF_CHARS and text.strip().count("\n") < _BRIEF_LINES
     for error in found:
         error.message = own_words(error.message)

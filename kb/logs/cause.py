@@ -9,7 +9,7 @@ _WHY = {
     Evidence.CRASH: "the first crash that is no wrapper, echo or clean-up error",
     Evidence.STATEMENT: "the first error that is no wrapper, echo or clean-up error",
     Evidence.SYMPTOM: "nothing else in the text says more about the failure",
-    Evidence.HINT: "logged as an error, and nothing else failed",
+    Evidence.HINT: "logged as an error, or the last thing said, and nothing else failed",
 }
 
 

@@ -52,7 +52,7 @@ def test_a_page_with_fewer_posts_says_so_and_leaves_the_fuller_copy(kb, write, s
 
 
 def test_an_edit_to_a_record_without_comments_is_taken(kb, write, stored):
-    assert "Only part" in kb("index", write({"comments": 3})).stderr
+    assert "only part" in kb("index", write({"comments": 3})).stderr
     kb("index", write({"comments": 3, "title": "Edited"}))
     assert stored()[URL].title == "Edited"
 

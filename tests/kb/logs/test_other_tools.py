@@ -35,6 +35,13 @@ def test_the_message_and_the_frame_survive(text):
         ("malloc(): corrupted top size\nAborted (core dumped)", "malloc(): corrupted top size"),
         ("zsh: killed     python train.py", "killed"),
         ("Killed: 9", "Killed: 9"),
+        (
+            "FAILED: a.cu.o\nnvcc error   : 'ptxas' died due to signal 11\nninja: build stopped: failed.",
+            "nvcc error   : 'ptxas' died due to signal 11",
+        ),
+        ("LINK : fatal error LNK1181: no 'aio.lib'", "fatal error LNK1181: no 'aio.lib'"),
+        ("(raylet) node_manager.cc:123: Check failed: _s.ok()", "Check failed: _s.ok()"),
+        ("bash: ./a.sh: /bin/bash^M: bad interpreter: No such file", "bad interpreter: No such file"),
     ],
 )
 def test_failures_with_no_traceback(text, message):
@@ -45,6 +52,8 @@ def test_failures_with_no_traceback(text, message):
     "notice",
     [
         "make[1]: *** [Makefile:3: train] Error 1",
+        "ninja: build stopped: subcommand failed.",
+        "Terminated",
         "The kernel appears to have died. It will restart automatically.",
         "chat-0   0/1   CrashLoopBackOff   4   3m",
         "mpirun detected that one or more processes exited with non-zero status, thus causing",
