@@ -131,7 +131,8 @@ def _action(kind: str, parts: dict[str, str], sentence: str, setting: Setting) -
         case "drop_flag":
             return Action(f"leave out {name}")
         case _:
-            if package := setting.known(name):
+            is_option = "_" in name and value.isalpha()  # flash_attn is a package, and also a setting
+            if not is_option and (package := setting.known(name)):
                 return (
                     _to_version("pin", package, parts, sentence)
                     if re.fullmatch(r"\d+(\.\d+)+", value)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from indexer.fixes.conversation import Turn
+from indexer.fixes.conversation import Speaker, Turn
 from indexer.fixes.packages import Setting
 from indexer.fixes.passages import Kind
 from indexer.fixes.remedy import Remedy, remedy_in
@@ -47,7 +47,9 @@ def candidates_in(thread: Thread, turns: Sequence[Turn]) -> list[Candidate]:
                 Setting(thread.repo, _nearby(turn), thread.report.body),
                 standing_of(turn, remedy),
             )
-            signals = signals_of(thread, turns, position, remedy) | _of_verdict(remedy, setting, standing)
+            signals = signals_of(thread, turns, position, remedy) | _of_verdict(
+                turn, remedy, setting, standing
+            )
             candidates.append(Candidate(turn, remedy, setting, standing, signals))
     return candidates
 
@@ -57,7 +59,7 @@ def _nearby(turn: Turn) -> str:
     return " ".join(passage.text for each in turns for passage in each.of_kind(Kind.SENTENCE))
 
 
-def _of_verdict(remedy: Remedy, setting: Setting, standing: Standing) -> dict[str, float]:
+def _of_verdict(turn: Turn, remedy: Remedy, setting: Setting, standing: Standing) -> dict[str, float]:
     signals = {} if standing is Standing.DISPUTED else {f"standing_{standing}": 1.0}
     if (remedy.is_specific or "action" in remedy.cues) and named_action(remedy, setting):
         signals["named_action"] = 1.0
@@ -66,4 +68,9 @@ def _of_verdict(remedy: Remedy, setting: Setting, standing: Standing) -> dict[st
             "asks",
         }:
             signals["named_action_vouched"] = 1.0
+        if turn.speaker is not Speaker.REPORTER and len(turn.passages) == 1 and not remedy.cues - {"action"}:
+            signals["nothing_but_an_action"] = 1.0
+    is_step = remedy.is_specific and remedy.cues & {"action", "advice"} and "question" not in remedy.cues
+    if is_step and standing is Standing.REPORTER and turn.speaker is not Speaker.REPORTER:
+        signals["reporter_vouches_for_a_step"] = 1.0
     return signals

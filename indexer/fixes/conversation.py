@@ -1,7 +1,8 @@
 """A thread as turns: who speaks, and whom they answer."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from indexer.fixes.passages import Kind, Passage, passages_of
@@ -12,7 +13,10 @@ _BOT_LOGIN = re.compile(r"(?:\[bot\]|[-_](?:ro)?bot|-assistant|^github-actions|^
 _MENTION = re.compile(r"(?<![\w/])@([\w-]+)")
 _LETTERS = re.compile(r"\w+")
 _TERM = re.compile(r"[a-z]{4,}|\d+(?:\.\d+)+|升级|降级|回退|卸载|重装|缓存|关[掉闭]|删|源码|重启")
-_SAME_AGAIN = re.compile(r"(?i)\bsame (?:error|issue|problem|thing)\W*$|(?:一样|同样)的(?:报?错|问题)")
+_SAME_AGAIN = re.compile(
+    r"(?i)\bsame (?:\w*error|\w*exception|issue|problem|thing|traceback|crash|message)"
+    r"(?:\W*$| (?:after|again|with (?:that|this|it))\b)|(?:一样|同样)的(?:报?错|问题)"
+)
 _COMMON_TERMS = {
     "after", "also", "error", "fixed", "from", "have", "instal", "issue", "just", "proble", "should",
     "solved", "that", "then", "this", "using", "versio", "when", "with", "work", "worked", "works",
@@ -88,12 +92,16 @@ def turns_of(thread: Thread) -> list[Turn]:
     turns: list[Turn] = []
     for number, post in enumerate(thread.posts):
         passages = passages_of(post.body)
-        cues = frozenset[str]().union(*(passage.cues for passage in passages))
+        cues = _cues_of(passages)
         turn = Turn(number, post, _speaker(thread, number, maintainers), passages, cues)
         if number == 0 or not (turn.speaker is Speaker.BOT or "noise" in cues):
             _link(turn, turns[-_REACH:][::-1])
             turns.append(turn)
     return turns
+
+
+def _cues_of(passages: Iterable[Passage]) -> frozenset[str]:
+    return frozenset[str]().union(*(passage.cues for passage in passages))
 
 
 def _terms(text: str) -> set[str]:
@@ -141,8 +149,26 @@ def _link(turn: Turn, latest_first: list[Turn]) -> None:
         )
         if takes_back and previous.number and previous.shares_author_with(turn):
             previous.retracted = turn.speaker is not Speaker.MAINTAINER
-    if turn.answers:
-        turn.answers.replies.append(turn)
+    for reply in _by_addressee(turn, others):
+        if reply.answers:
+            reply.answers.replies.append(reply)
+
+
+def _by_addressee(turn: Turn, others: list[Turn]) -> list[Turn]:
+    """In "@ann no change. @bob that worked" each gets only what is said to them."""
+    parts: list[tuple[Turn, list[Passage]]] = []
+    for passage in turn.passages:
+        opening = _MENTION.match(passage.text) if passage.kind is Kind.SENTENCE else None
+        if addressed := opening and _last_offer([t for t in others if t.post.author == opening[1]]):
+            parts.append((addressed, []))
+        if parts:
+            parts[-1][1].append(passage)
+    if len({addressed for addressed, _ in parts}) < 2:
+        return [turn]
+    return [
+        replace(turn, passages=tuple(said), cues=_cues_of(said), answers=addressed)
+        for addressed, said in parts
+    ]
 
 
 def _quoted(turn: Turn, others: list[Turn]) -> Turn | None:

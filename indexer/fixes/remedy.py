@@ -22,8 +22,8 @@ _ABOUT_THE_PROJECT = re.compile(
 
 # "Are you on `main`?" asks for a fact. "Have you tried X?" is advice, and has that cue.
 _ASKS_FOR_A_FACT = re.compile(
-    r"(?i)(?:@\S+ |\w+, |and |but |so )?(?:are|is|was|were|do|does|did|has|what|which|why|where|when|how)\b"
-    r".*\?$"
+    r"(?i)(?:@\S+ |\w+, |and |but |so )?"
+    r"(?:are|is|was|were|do|does|did|has|what|which|why|where|when|how|(?:should|must|can) i)\b.*\?$"
 )
 
 
@@ -66,7 +66,7 @@ def remedy_in(turn: Turn) -> Remedy | None:
 def _may_decide(passage: Passage, turn: Turn) -> bool:
     if turn.number:
         only_asks = "advice" not in passage.cues and _ASKS_FOR_A_FACT.match(passage.text)
-        return passage.kind is not Kind.LOG and not only_asks
+        return passage.kind is not Kind.LOG and not only_asks and "probes" not in passage.cues
     if "update" in passage.cues and not passage.cues & {"failed", "same", "new_error"}:
         return True
     return bool(passage.cues & _CLAIMS) and not _ABOUT_THE_PROJECT.search(passage.text)

@@ -33,6 +33,7 @@ _ONLY_SAYS_FIXED = re.compile(r".{0,8}已经?修复了?\W*(?:感谢反馈|谢谢
 _IN_NEXT_RELEASE = re.compile(r"(?i)(?:(?:this|it) (?:is|was) )?fixed in the next (?:release|version)\W*")
 # Where a command without backticks ends.
 _AFTER_A_COMMAND = re.compile(r"[^ -~]| (?:work(?:s|ed)|fixe[sd]|(?:re)?solve[sd]|helped|did the)\b")
+_ENDS_IN_A_PIN = re.compile(r"install [\w-]+==[\w.]*\d$")
 _LONGEST_PARSED = 600
 
 
@@ -84,7 +85,8 @@ def _command_in(remedy: Remedy) -> str | None:
         return None if spans else whole_command(remedy.code)
     if not spans and (unmarked := COMMAND.search(remedy.sentence)):
         command, *rest = _AFTER_A_COMMAND.split(remedy.sentence[unmarked.start() :])
-        return whole_command(command) if rest or CHINESE.search(remedy.sentence) else None
+        has_clear_end = rest or CHINESE.search(remedy.sentence) or _ENDS_IN_A_PIN.search(command)
+        return whole_command(command) if has_clear_end else None
     return whole_command(spans[0]) if len(spans) == 1 else None
 
 

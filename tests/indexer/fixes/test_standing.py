@@ -25,12 +25,38 @@ def test_success_of_another_kind_confirms_nothing(read, reply):
     assert standings(read(SUGGESTION, ("reporter", reply))).get(1) is not Standing.REPORTER
 
 
-@pytest.mark.parametrize("reply", ["Perfect, no more errors", "这个可以，感谢大佬"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Perfect, no more errors",
+        "这个可以，感谢大佬",
+        "可以的，感谢",
+        "Yep, with that it no longer crashes.",
+        "Training runs to completion. Thank you!",
+    ],
+)
 def test_short_confirmations(read, reply):
     assert standings(read(SUGGESTION, ("reporter", reply))) == {1: Standing.REPORTER}
 
 
-@pytest.mark.parametrize("reply", ["Nope.", "OOM again with that flag", "加了，报错一样"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Nope.",
+        "OOM again with that flag",
+        "加了，报错一样",
+        "Just tried, I get the exact same traceback.",
+        "Hmm, that gives the same ValueError.",
+        "Unfortunately the same error after 2 hours.",
+        "Nothing changed.",
+        "That was already set.",
+        "Sadly it hangs just like before.",
+        "试过了，问题还在",
+        "加了，没什么变化",
+        "不太行",
+        "试了下，一样的",
+    ],
+)
 def test_short_refusals(read, reply):
     assert not read(SUGGESTION, ("reporter", reply)).fixes
 
@@ -80,3 +106,45 @@ def test_the_next_release_is_long_out(read):
 def test_a_long_question_can_be_advice(read):
     question = "Does lowering the number of workers and the size of each batch help?"
     assert standings(read(("helper", question), ("reporter", "That worked"))) == {1: Standing.REPORTER}
+
+
+def test_one_reply_can_judge_two_offers(read):
+    offers = ("helper", "Try upgrading torch to 2.4.0"), ("other", "Try `--enforce-eager`")
+    entry = read(*offers, ("reporter", "@helper no change. @other yours worked!"))
+    assert standings(entry) == {2: Standing.REPORTER}
+
+
+@pytest.mark.parametrize("author", ["helper", "maintainer"])
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "Same here, even after upgrading to vllm 0.6.3",
+        "Also happens after reinstalling with `pip install --force-reinstall vllm`.",
+        "Reproduced on H100 using `pip install vllm==0.6.3`.",
+        "我用 transformers 4.40.0 也有这个问题",
+        "升级到最新版本还是会出现",
+        "Could you run `python collect_env.py` and post the output?",
+        "Can you set `export NCCL_DEBUG=TRACE` and `export A_B=1` to give us more information?",
+        "设置环境变量 CUDA_LAUNCH_BLOCKING=1 看看具体报错",
+        "Should I downgrade transformers to 4.37.2?",
+    ],
+)
+def test_a_step_that_is_not_offered_as_a_cure_is_no_fix(read, author, comment):
+    assert not read((author, comment)).fixes
+
+
+@pytest.mark.parametrize(
+    ("posts", "summary"),
+    [
+        ([("helper", "transformers==4.36.2")], "use transformers 4.36.2"),
+        ([("helper", "Try pip install peft==0.10.0")], "use peft 0.10.0"),
+        ([("helper", "在 yaml 里把 `flash_attn` 改成 `disabled` 即可")], "set flash_attn=disabled"),
+        (
+            [("helper", "修改 config.json 中的 torch_dtype 为 float16"), ("reporter", "可以了")],
+            "set torch_dtype=float16",
+        ),
+        ([("reporter", "Found the cause: I forgot to pass `--trust-remote-code`.")], "--trust-remote-code"),
+    ],
+)
+def test_a_terse_fix_is_kept(read, posts, summary):
+    assert summary in read(*posts).fixes[0].summary
