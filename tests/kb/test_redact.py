@@ -145,3 +145,21 @@ def test_redacting_keeps_the_lines_and_is_done_in_one_go(seed):
         once = redact(text)
         assert redact(once) == once
         assert once.count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "sshpass -p {} ssh gpu1",
+        "docker login -u ann -p {}",
+        "mysql -u root -p{}",
+        "Wrong API key provided: {}",
+    ],
+)
+def test_a_secret_is_known_by_the_command_or_refusal_around_it(setting):
+    assert redact(setting.format(made_up(24))) == setting.format(REDACTED)
+
+
+def test_a_port_after_a_login_is_no_secret():
+    text = "docker login && docker run --name mysql -p 3306:3306 mysql"
+    assert redact(text) == text

@@ -23,6 +23,9 @@ _CSV_ROW = re.compile(
 _ESCAPED_TRACEBACK = re.compile(
     r"""\\n(?: |\\t){0,12}(?:\[rank\d+\]: {1,9})?File \\{0,3}["']|call last\):(?:\\r)?\\{1,2}n"""
 )
+# `traceback.format_exception` gives a list of lines, and a notebook's file holds one.
+_LISTED_LINE = re.compile(r"""[ \[]*(["'])(.*)\\n\1[,\]]?$""")
+_BETWEEN_LISTED_LINES = re.compile(r"""(?<=\\n)["'], ?["']""")
 _ESCAPE = re.compile(r"""\\([\\nrt"'])""")
 _MEANINGS = {"n": "\n", "r": "", "t": "\t"}
 
@@ -39,6 +42,9 @@ def unpack(rows: Iterable[Numbered]) -> Iterator[Numbered]:
             row = row.replace('""', '"')
         if '"' in row and (texts := _from_json(row)):
             row = plain("\n".join(texts))
+        if "\\n" in row:
+            row = _BETWEEN_LISTED_LINES.sub("", row)
+            row = _unescaped(listed[2]) if (listed := _LISTED_LINE.match(row)) else row
         for _ in range(2):  # a repr inside JSON is escaped twice
             if "\\n" in row and (traceback := _ESCAPED_TRACEBACK.search(row)):
                 row = _from_literal(row, traceback.start())
@@ -50,7 +56,7 @@ def _without_json_framing(rows: Iterable[Numbered]) -> Iterator[Numbered]:
     """In an indented export, the brackets and other fields would stand between the lines of a traceback."""
     in_export = False
     for number, row in rows:
-        if _JSON_MEMBER.match(row):
+        if _JSON_MEMBER.match(row) or _LISTED_LINE.match(row):
             in_export = True
         elif in_export and not _JSON_FRAMING.match(row):
             in_export = False
@@ -69,7 +75,11 @@ def _from_literal(row: str, inside: int) -> str:
                 is_closing = count % 2 and not row[:at].endswith("File ")
                 row = row[:at] if is_closing else row
                 break
-    return _ESCAPE.sub(lambda escape: _MEANINGS.get(escape[1], escape[1]), row)
+    return _unescaped(row)
+
+
+def _unescaped(literal: str) -> str:
+    return _ESCAPE.sub(lambda escape: _MEANINGS.get(escape[1], escape[1]), literal)
 
 
 def _from_json(row: str) -> list[str]:

@@ -20,8 +20,10 @@ LINES = [
         json.dumps([{"textPayload": line, "labels": {"pod": "a"}} for line in LINES], indent=2),
         "\n".join(part for line in LINES for part in textwrap.wrap(line, 60)),
         " ".join(f"2025-03-01T10:00:01 app[web.1]: {line}" for line in LINES),
+        "ERROR task failed: " + repr([line + "\n" for line in LINES]),
+        json.dumps({"outputs": [{"text": [line + "\n" for line in LINES]}]}, indent=1),
     ],
-    ids=["indented export", "wrapped at a hyphen", "Heroku, flattened"],
+    ids=["indented export", "wrapped at a hyphen", "Heroku, flattened", "list of lines", "notebook file"],
 )
 def test_the_message_and_the_frame_survive(text):
     cause = read_log(text).cause
