@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from kb.answer import Answer, Match, Verdict
-from kb.fixes.model import Fix
+from kb.fixes.model import Fix, Standing
 from kb.fixes.versions import version_note, versions_in
 from kb.library import Library
 from kb.logs.model import LoggedError, Outcome
@@ -20,6 +20,7 @@ from kb.store import Scope
 from kb.store.shelf import ErrorRow, Source
 
 _LONGEST_BARE_MESSAGE = 600
+_CONCRETE = re.compile(r"[`=_/\d]|--")
 _SUSPECTS_TRIED = 4
 _CLOSE_TO_THE_BEST = 0.8  # of its confidence: such a hit in the same thread is the same error
 
@@ -116,11 +117,17 @@ def _error_of(hit: ErrorHit | ProseHit) -> ErrorRow | None:
 
 
 def _best_fix_first(threads: Sequence[_Found]) -> list[_Found]:
-    def merit(thread: _Found) -> tuple[bool, bool, int]:
-        own = thread.hit.shelf.source is Source.OWN_CARDS
-        return not thread.fix, not own, thread.fix.standing.rank if thread.fix else 0
+    def merit(thread: _Found) -> tuple[bool, bool, bool, int]:
+        own, fix = thread.hit.shelf.source is Source.OWN_CARDS, thread.fix
+        return not fix, not own, bool(fix and _is_weak(fix)), fix.standing.rank if fix else 0
 
     return sorted(threads, key=merit)
+
+
+def _is_weak(fix: Fix) -> bool:
+    """In doubt, or a bystander's quoted remark that names no setting, version or code."""
+    is_remark = fix.quote and fix.summary in fix.quote and not _CONCRETE.search(fix.summary)
+    return fix.standing.rank > (Standing.MAINTAINER if is_remark else Standing.UNCONFIRMED).rank
 
 
 def _match(library: Library, found: _Found) -> Match:

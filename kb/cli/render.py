@@ -2,7 +2,7 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import click
 
@@ -86,12 +86,14 @@ def _brief_lines(label: str, match: Match, with_fix: bool) -> Iterator[str]:
         )
 
 
-def _further_lines(matches: Sequence[Match], known: bool) -> Iterator[str]:
+def _further_lines(answer: Answer, known: bool) -> Iterator[str]:
     """After a known issue, only what could be the answer instead."""
     fixes_left = 1 if known else 2  # more would not fit the screen
+    matches = answer.matches[known:]
     for position, match in enumerate(m for m in matches if not known or m.confidence >= WORTH_A_LOOK):
         is_another_cause = bool(match.fix and match.fix.applies_when and match.confidence >= 0.8)
-        with_fix = is_another_cause if known else not position or match.confidence >= WORTH_A_LOOK
+        answers_a_question = not answer.cause and not position  # words alone never score high
+        with_fix = is_another_cause if known else answers_a_question or match.confidence >= WORTH_A_LOOK
         yield from _brief_lines(
             "" if position else "See also" if known else "Related", match, with_fix and fixes_left > 0
         )
@@ -112,7 +114,7 @@ def answer_lines(answer: Answer) -> Iterator[str]:
         yield field("Next", answer.advice, longest=600, bold=True)
     if known:
         yield from _known_lines(answer.matches[0])
-    yield from _further_lines(answer.matches[known:], known)
+    yield from _further_lines(answer, known)
     if answer.had_secret:
         yield field(
             "Secret", "This text holds a key or password. kb hid it; replace it if you shared the log."

@@ -42,6 +42,14 @@ def test_the_best_fix_of_one_problem_leads_and_the_rest_are_counted():
     assert (match.url, match.other_threads) == (url_of(2), 3)
 
 
+def test_an_instruction_leads_a_bystanders_vague_remark():
+    vague = ("bob", "I had to reduce the context, and now it works for me.")
+    index(thread(1, LOG, vague))
+    assert first_match().fix.standing == "other_user"
+    index(thread(2, LOG, ("ann", "Try `--max-model-len 4096`.")))
+    assert first_match().url == url_of(2)
+
+
 def test_a_card_and_its_thread_are_one_result():
     log = traceback("KeyError: 'schema'", SCHEMA_FRAMES)
     index(thread(806, log, title="As GitHub has it", repo="InternLM/xtuner"))
